@@ -1,0 +1,42 @@
+package logtext
+
+import (
+	"bytes"
+	"html"
+	"regexp"
+)
+
+// Logs are full of angle brackets that are not markup (<UP,LOWER_UP>, <mlx4_ib>,
+// 192.0.2.1<4711>), which an HTML parser would swallow. So only known tags go.
+const (
+	blockTags  = `br|p|div|tr|li|ul|ol|pre|blockquote|h[1-6]|hr|table|tbody|thead|html|head|body|title|details|summary`
+	inlineTags = `span|font|a|b|i|u|em|strong|code|tt|mark|small|wbr|o:p|meta|link|img|style|td|th`
+)
+
+var (
+	htmlTag    = regexp.MustCompile(`(?i)</?(?:(` + blockTags + `)|(` + inlineTags + `))(?:\s+[\w:-]+=[^<>]*)?\s*/?>`)
+	htmlEntity = regexp.MustCompile(`&(?:[a-zA-Z]{2,8}|#\d{1,6}|#[xX][0-9a-fA-F]{1,5});`)
+)
+
+func decodeHTML(chunk []byte) []byte {
+	if containsAny(chunk, "</", "<br", "<BR", "<p>", "<P>", "<pre", "<div") {
+		chunk = htmlTag.ReplaceAllFunc(chunk, replaceTag)
+	}
+	return rewriteLines(chunk, "&", func(line []byte) []byte {
+		return htmlEntity.ReplaceAllFunc(line, func(entity []byte) []byte {
+			return oneLine([]byte(html.UnescapeString(string(entity))))
+		})
+	})
+}
+
+func replaceTag(tag []byte) []byte {
+	replacement := bytes.Repeat([]byte{'\n'}, bytes.Count(tag, []byte{'\n'}))
+	names := htmlTag.FindSubmatch(tag)
+	switch {
+	case names[1] != nil:
+		return append(replacement, Break)
+	case bytes.EqualFold(names[2], []byte("td")), bytes.EqualFold(names[2], []byte("th")):
+		return append(replacement, ' ')
+	}
+	return replacement
+}

@@ -1,0 +1,107 @@
+package logtext
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line is a log line with its prefixes taken apart.
+type Line struct {
+	// Text is the message, with runs of white space collapsed.
+	Text string
+	// Host is the node that a prefix names.
+	Host string
+	// Rank is the task number that a launcher put in front.
+	Rank string
+	// Tag names the program that a syslog header gives.
+	Tag    string
+	Time   time.Time
+	Uptime time.Duration
+	// Kernel is set when a prefix shows that the kernel wrote the line.
+	Kernel bool
+	// Level is the syslog level plus one, or 0 when the line has none.
+	Level int
+	// Repeats counts further copies that a syslog daemon folded into this line.
+	Repeats int
+
+	// stamped lines begin a record, so they are not the rest of a wrapped one.
+	stamped bool
+	// width and the blanks at either end are those of the line as it was written.
+	width                int
+	blankStart, blankEnd bool
+}
+
+// Parse takes the prefixes off one cleaned line. Stamps without a year or zone
+// get those of now, or of the year before if that would put them in the future.
+func Parse(raw string, now time.Time) Line {
+	line := Line{width: utf8.RuneCountInString(strings.TrimRight(raw, " \t"))}
+	if strings.HasPrefix(strings.TrimLeft(raw, " "), ">") {
+		raw = strings.TrimLeft(raw, " ")
+		raw = raw[len(leadingQuotes.FindString(raw)):]
+	}
+	line.blankStart = strings.TrimLeft(raw, " \t") != raw
+	line.blankEnd = strings.TrimRight(raw, " \t") != raw
+	line.Text = collapse(raw)
+	// Prefixes nest: pdsh around syslog around dmesg.
+	for range 6 {
+		if !line.stripPrefix(now) {
+			break
+		}
+	}
+	line.readSignature(now)
+	return line
+}
+
+func collapse(raw string) string {
+	return strings.Join(strings.FieldsFunc(raw, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
+}
+
+// Continues reports whether next may be the rest of l, wrapped by a mailer or
+// terminal. That needs l to be too full for next's first word.
+func (l Line) Continues(next Line) bool {
+	const narrowestWrap, slack = 50, 12
+	if next.stamped || next.Text == "" || next.Host != "" && next.Host != l.Host || next.Rank != "" && next.Rank != l.Rank {
+		return false
+	}
+	word, _, _ := strings.Cut(next.Text, " ")
+	needed := l.width + 1 + len(word)
+	return needed >= narrowestWrap && needed+slack > next.width && !recordStart.MatchString(next.Text)
+}
+
+// BlankBetween reports whether white space stood where l breaks into next.
+func (l Line) BlankBetween(next Line) bool { return l.blankEnd || next.blankStart }
+
+var recordStart = regexp.MustCompile(`^(?:(?:mlx[45]_(?:core|en|ib)|ib_mthca|hfi1|pcieport|pci) [0-9a-f]{4}:|ib\w+: [a-zA-Z]|NCCL (?:INFO|WARN)|-{20}|\[\[\d+,\d+\],\d+\])`)
+
+// Programs that sign their own lines. The signature stays in the text.
+var (
+	ucxSignature    = regexp.MustCompile(`^(?:\[(\d{10})\.(\d{1,9})\] ?)?\[([A-Za-z][\w.-]*) ?:\d+(?: ?: ?\w+){0,2} ?\]`)
+	ncclSignature   = regexp.MustCompile(`^([A-Za-z][\w.-]*):\d+:\d+ \[\d+\] `)
+	psmSignature    = regexp.MustCompile(`^([A-Za-z][\w.-]*?)\.\d+(?:hf[ip]_|PSM|psm|ipath_)`)
+	glogSignature   = regexp.MustCompile(`^[IWEF](?:\d{4})?(\d\d)(\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) `)
+	repeatedMessage = regexp.MustCompile(`^message repeated (\d{1,9}) times: \[ ?(.*?) ?\]$`)
+)
+
+func (l *Line) readSignature(now time.Time) {
+	if m := repeatedMessage.FindStringSubmatch(l.Text); m != nil {
+		times, _ := strconv.Atoi(m[1])
+		l.Repeats, l.Text = max(times-1, 0), m[2]
+		l.stripPrefix(now)
+	}
+	if m := ucxSignature.FindStringSubmatch(l.Text); m != nil {
+		l.Host, l.stamped = m[3], true
+		if m[1] != "" {
+			l.Time = unixTime(m[1], m[2])
+		}
+	} else if m := ncclSignature.FindStringSubmatch(l.Text); m != nil {
+		l.Host, l.stamped = m[1], true
+	} else if m := psmSignature.FindStringSubmatch(l.Text); m != nil {
+		l.Host, l.stamped = m[1], true
+	} else if m := glogSignature.FindStringSubmatch(l.Text); m != nil {
+		l.Time, l.stamped = yearless("0102 15:04:05", m[1]+m[2]+" "+m[3], now), true
+	}
+}

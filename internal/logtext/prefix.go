@@ -1,0 +1,215 @@
+package logtext
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	month    = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
+	weekday  = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)`
+	clock    = `\d\d:\d\d:\d\d(?:[.,]\d+)?`
+	isoStamp = `\d{4}-\d\d-\d\d[T _]` + clock + `(?:Z|[+-]\d\d:?\d\d)?`
+	hostName = `[A-Za-z0-9][\w.-]*`
+	// syslogAuthor is the host and tag that follow a syslog stamp.
+	syslogAuthor = `(?: (?:\w+@)?(` + hostName + `) ([\w./()-]+?)(?:\[\d+\])?:(?: |$))`
+)
+
+// A prefix is one kind of text in front of a message. Its read function may
+// still decline what the expression matched.
+type prefix struct {
+	// first lists the bytes that it can start with; "a" stands for any letter and "0" for any digit.
+	first   string
+	expr    *regexp.Regexp
+	stamped bool
+	read    func(l *Line, m []string, now time.Time) bool
+}
+
+func newPrefix(first, expr string, stamped bool, read func(*Line, []string, time.Time) bool) prefix {
+	return prefix{first, regexp.MustCompile(`^(?:` + expr + `)`), stamped, read}
+}
+
+var prefixes = []prefix{
+	// Raw kmsg.
+	newPrefix("0", `(\d{1,4}),\d+,(\d+),[-c+][^; ]*;`, true, func(l *Line, m []string, _ time.Time) bool {
+		micros, _ := strconv.ParseInt(m[2], 10, 64)
+		l.setPriority(m[1])
+		l.Uptime = time.Duration(micros) * time.Microsecond
+		return true
+	}),
+	// RFC 5424.
+	newPrefix("<", `<(\d{1,3})>1 (\S+) (\S+) (\S+) \S+ \S+ (?:-|(?:\[[^\]]*\])+)(?: |$)`, true, func(l *Line, m []string, now time.Time) bool {
+		l.Time = isoTime(m[2], now)
+		l.setAuthor(m[3], m[4])
+		return true
+	}),
+	// The priority of RFC 3164 and dmesg -r.
+	newPrefix("<", `<(\d{1,3})> ?`, true, func(l *Line, m []string, _ time.Time) bool {
+		l.setPriority(m[1])
+		return true
+	}),
+	// dmesg -x.
+	newPrefix("a", `kern ?: ?(?:emerg|alert|crit|err|warn|notice|info|debug) ?: `, true, markKernel),
+	// dmesg with seconds since boot, perhaps with deltas, a caller or an editor's line number.
+	newPrefix("[0", `(?:\d+[: ]?)?\[ ?(\d{1,8}\.\d{3,9})(?: < ?[\d.]+>)?\](?:\[ ?[TC]\d+\])? ?`, true, func(l *Line, m []string, _ time.Time) bool {
+		l.Uptime, _ = time.ParseDuration(m[1] + "s")
+		l.Kernel = true
+		return true
+	}),
+	// journalctl -o short-monotonic puts the author after those seconds.
+	newPrefix("a0", `(`+hostName+`) (kernel): `, true, func(l *Line, m []string, _ time.Time) bool {
+		l.setAuthor(m[1], m[2])
+		return true
+	}),
+	newPrefix("a", `kernel: `, true, markKernel),
+	// dmesg -T.
+	newPrefix("[", `\[`+weekday+` (`+month+` \d+ `+clock+` \d{4})(?: < ?[\d.]+>)?\] ?`, true, func(l *Line, m []string, now time.Time) bool {
+		l.Time, _ = time.ParseInLocation("Jan 2 15:04:05 2006", m[1], now.Location())
+		l.Kernel = true
+		return true
+	}),
+	// dmesg -H and -e, and deltas alone.
+	newPrefix("[", `\[(?:`+month+` ?\d+ \d\d:\d\d| ?\+\d+\.\d+|< ?\d+\.\d+>)\] ?`, true, markKernel),
+	// OpenSM's own log.
+	newPrefix("a", `(`+month+` \d+ \d\d:\d\d:\d\d) (\d{6}) \[[0-9A-Fa-f]+\] (?:0x[0-9a-f]+ )?-> `, true, func(l *Line, m []string, now time.Time) bool {
+		l.Time = yearless("Jan 2 15:04:05", m[1]+"."+m[2], now)
+		return true
+	}),
+	// RFC 3164 and journalctl's short form.
+	newPrefix("a", `(`+month+` \d+ `+clock+`)(?:`+syslogAuthor+`| )`, true, func(l *Line, m []string, now time.Time) bool {
+		l.Time = yearless("Jan 2 15:04:05", m[1], now)
+		l.setAuthor(m[2], m[3])
+		return true
+	}),
+	// Container runtimes.
+	newPrefix("0", `(`+isoStamp+`) std(?:out|err) [FP](?: |$)`, true, func(l *Line, m []string, now time.Time) bool {
+		l.Time = isoTime(m[1], now)
+		return true
+	}),
+	// ISO stamps: rsyslog, journalctl's short-iso and short-full, dmesg and many programs.
+	newPrefix("0[a", `(?:`+weekday+` )?\[?(`+isoStamp+`)(?: UTC)?\]?:?(?:`+syslogAuthor+`| ?)`, true, func(l *Line, m []string, now time.Time) bool {
+		if m[2] != "" && !isAuthor(m[2], m[3]) {
+			m[0], m[2], m[3] = m[0][:strings.LastIndex(m[0], " "+m[2]+" ")+1], "", ""
+		}
+		l.Time = isoTime(m[1], now)
+		l.setAuthor(m[2], m[3])
+		return true
+	}),
+	// mpirun --tag-output, srun -l and torchrun.
+	newPrefix("[0", `\[\d+,(\d+)\]<std(?:out|err)>: ?|(\d{1,6}):(?: |$)|\[(?:rank|default)(\d+)\]: ?`, false, func(l *Line, m []string, _ time.Time) bool {
+		l.Rank = m[1] + m[2] + m[3]
+		return !interfaceHeader.MatchString(l.Text) && !strings.HasPrefix(strings.ToLower(l.Text[len(m[0]):]), "linkup")
+	}),
+	// kubectl logs --prefix and docker compose.
+	newPrefix("[a", `\[pod/[^\] ]+\] |[\w.-]+[-_]\d+ \| `, false, func(*Line, []string, time.Time) bool { return true }),
+	// pdsh and clush.
+	newPrefix("a", `(`+hostName+`):(?: |$)`, false, func(l *Line, m []string, _ time.Time) bool {
+		if l.stamped || l.Host != "" || !looksLikeHost(m[1]) {
+			return false
+		}
+		l.Host = m[1]
+		return true
+	}),
+}
+
+func (l *Line) stripPrefix(now time.Time) bool {
+	if l.Text == "" {
+		return false
+	}
+	class := l.Text[0]
+	switch {
+	case class >= '0' && class <= '9':
+		class = '0'
+	case class|0x20 >= 'a' && class|0x20 <= 'z':
+		class = 'a'
+	}
+	for _, p := range prefixes {
+		if strings.IndexByte(p.first, class) < 0 {
+			continue
+		}
+		// No prefix is long, and the expressions cost by the length of their input.
+		m := p.expr.FindStringSubmatch(l.Text[:min(len(l.Text), 400)])
+		if m == nil {
+			continue
+		}
+		before := *l
+		if !p.read(l, m, now) {
+			*l = before
+			continue
+		}
+		l.Text, l.stamped = strings.TrimLeft(l.Text[len(m[0]):], " "), l.stamped || p.stamped
+		return true
+	}
+	return false
+}
+
+func markKernel(l *Line, _ []string, _ time.Time) bool {
+	l.Kernel = true
+	return true
+}
+
+func (l *Line) setPriority(digits string) {
+	priority, _ := strconv.Atoi(digits)
+	l.Level, l.Kernel = priority&7+1, priority < 8
+}
+
+func (l *Line) setAuthor(host, tag string) {
+	if host != "" && host != "-" {
+		l.Host = host
+	}
+	if tag != "" && tag != "-" {
+		l.Tag, l.Kernel = tag, tag == "kernel"
+	}
+}
+
+var (
+	interfaceHeader = regexp.MustCompile(`^\d+: [\w.@-]+: <`)
+	// Names that end in a colon at the start of a message without being hosts.
+	notAHost = regexp.MustCompile(`(?i)^(?:ib\d|ib[spPo]\d|ib_|eth\d|en[opsPx]\d|em\d|p\d+p\d|bond\d|mlx|mthca|hfi|qib|ipath|irdma|bnxt|rxe|siw|efa|roce|` +
+		`nvme|scsi|host\d+$|ko2ib|o2ib|ipv[46]|psm|i40|cxgb|iw_|libi|rdma|uverbs|umad|python\d|cpu\d|port\d|rank\d|ext\d|x86|rcu|8021q|e1000|p\d$)`)
+	logLevel = regexp.MustCompile(`(?i)^(?:trace|debug|info|notice|warn|warning|err|error|fatal|critical|infiniband|nvme|scsi|[iwef])$`)
+)
+
+// looksLikeHost tells a pdsh prefix from a driver's or interface's name. Cluster
+// nodes are numbered; words without a digit are far more often labels.
+func looksLikeHost(name string) bool {
+	return strings.ContainsAny(name, "0123456789") && !strings.Contains(name, "_") && !notAHost.MatchString(name) &&
+		!strings.HasSuffix(name, ".c") && !strings.HasSuffix(name, ".cc")
+}
+
+// isAuthor tells "host tag:" from the first two words of a message.
+func isAuthor(host, tag string) bool {
+	return tag == "kernel" || !logLevel.MatchString(host) && !notAHost.MatchString(host)
+}
+
+func isoTime(stamp string, now time.Time) time.Time {
+	if len(stamp) < 19 {
+		return time.Time{}
+	}
+	stamp = stamp[:10] + "T" + stamp[11:]
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if t, err := time.ParseInLocation(layout, stamp, now.Location()); err == nil {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+func yearless(layout, stamp string, now time.Time) time.Time {
+	// Four years back always include a 29 February.
+	for year := now.Year(); year >= now.Year()-4; year-- {
+		t, err := time.ParseInLocation("2006 "+layout, strconv.Itoa(year)+" "+stamp, now.Location())
+		if err == nil && t.Before(now.Add(48*time.Hour)) {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+func unixTime(seconds, fraction string) time.Time {
+	whole, _ := strconv.ParseInt(seconds, 10, 64)
+	nanos, _ := strconv.ParseInt((fraction + "000000000")[:9], 10, 64)
+	return time.Unix(whole, nanos).UTC()
+}

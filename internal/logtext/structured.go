@@ -1,0 +1,156 @@
+package logtext
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Record is one entry of a structured log: the journal, a container's JSON log
+// or a Windows event.
+type Record struct {
+	Time time.Time
+	Host string
+	// Tag names the program; it is "kernel" for the kernel.
+	Tag    string
+	Uptime time.Duration
+	Text   string
+}
+
+// Syslog renders the record as a line that Parse takes apart again.
+func (r Record) Syslog() []byte {
+	stamp := "-"
+	if !r.Time.IsZero() {
+		stamp = r.Time.Format(time.RFC3339Nano)
+	}
+	word := func(s string) string { return cmp.Or(strings.Join(strings.Fields(s), "_"), "-") }
+	header := fmt.Sprintf("<6>1 %s %s %s - - - ", stamp, word(r.Host), word(r.Tag))
+	if r.Uptime > 0 {
+		header += fmt.Sprintf("[%.6f] ", r.Uptime.Seconds())
+	}
+	text := strings.ReplaceAll(strings.TrimSpace(r.Text), "\r\n", "\n")
+	return []byte(header + strings.ReplaceAll(text, "\n", string(Break)+header))
+}
+
+// JournalEntry is one line of journalctl's JSON output.
+type JournalEntry struct {
+	Cursor     journalValue `json:"__CURSOR"`
+	Realtime   journalValue `json:"__REALTIME_TIMESTAMP"`
+	Monotonic  journalValue `json:"__MONOTONIC_TIMESTAMP"`
+	Host       journalValue `json:"_HOSTNAME"`
+	Transport  journalValue `json:"_TRANSPORT"`
+	Identifier journalValue `json:"SYSLOG_IDENTIFIER"`
+	Priority   journalValue `json:"PRIORITY"`
+	Facility   journalValue `json:"SYSLOG_FACILITY"`
+	Message    journalValue `json:"MESSAGE"`
+}
+
+// FromKernel reports whether the kernel wrote the entry. A user can claim the
+// identifier "kernel" but not the transport.
+func (e JournalEntry) FromKernel() bool {
+	return e.Transport == "kernel" && (e.Facility == "" || e.Facility == "0")
+}
+
+// Record returns the entry's time, author and text.
+func (e JournalEntry) Record() Record {
+	record := Record{Host: string(e.Host), Tag: string(e.Identifier), Text: string(e.Message)}
+	if micros, err := strconv.ParseInt(string(e.Realtime), 10, 64); err == nil {
+		record.Time = time.UnixMicro(micros).UTC()
+	}
+	if e.FromKernel() {
+		micros, _ := strconv.ParseInt(string(e.Monotonic), 10, 64)
+		record.Tag, record.Uptime = "kernel", time.Duration(micros)*time.Microsecond
+	}
+	return record
+}
+
+// journalValue is a field in any of the journal's forms: a string, an array of
+// bytes, a list of either, or null when it was too large.
+type journalValue string
+
+func (v *journalValue) UnmarshalJSON(data []byte) error {
+	var (
+		text string
+		raw  []byte
+		list []journalValue
+	)
+	switch {
+	case json.Unmarshal(data, &text) == nil:
+		*v = journalValue(text)
+	case json.Unmarshal(data, &raw) == nil:
+		*v = journalValue(raw)
+	case json.Unmarshal(data, &list) == nil && len(list) > 0:
+		*v = list[0]
+	}
+	return nil
+}
+
+// decodeJSONLines handles journalctl's JSON and the JSON logs of containers and shippers.
+func decodeJSONLines(chunk []byte) []byte {
+	return rewriteLines(rewriteLines(chunk, `{"`, decodeJSONLine), `{ "`, decodeJSONLine)
+}
+
+func decodeJSONLine(line []byte) []byte {
+	var entry struct {
+		JournalEntry
+		Log      journalValue `json:"log"`
+		Msg      journalValue `json:"msg"`
+		Time     journalValue `json:"time"`
+		Stamp    journalValue `json:"@timestamp"`
+		Hostname journalValue `json:"host"`
+	}
+	if json.Unmarshal(bytes.TrimLeft(line, "\x1e\ufeff"), &entry) != nil {
+		return line
+	}
+	record := entry.Record()
+	record.Text = cmp.Or(record.Text, string(entry.Log), string(entry.Msg))
+	record.Host = cmp.Or(record.Host, string(entry.Hostname))
+	if record.Text == "" {
+		return line
+	}
+	if record.Time.IsZero() {
+		record.Time, _ = time.Parse(time.RFC3339Nano, string(cmp.Or(entry.Time, entry.Stamp)))
+	}
+	return record.Syslog()
+}
+
+var eventElement = regexp.MustCompile(`(?s)<Event[ >].*?</Event>`)
+
+// decodeEventXML turns each Windows <Event> into one line.
+func decodeEventXML(chunk []byte) []byte {
+	if !containsAny(chunk, "</Event>") {
+		return chunk
+	}
+	return eventElement.ReplaceAllFunc(chunk, func(element []byte) []byte {
+		var event struct {
+			System struct {
+				Provider struct {
+					Name string `xml:",attr"`
+				}
+				TimeCreated struct {
+					SystemTime string `xml:",attr"`
+				}
+				EventID, Level, Computer string
+			}
+			Data    []string `xml:"EventData>Data"`
+			Message string   `xml:"RenderingInfo>Message"`
+		}
+		if xml.Unmarshal(element, &event) != nil {
+			return element
+		}
+		system := event.System
+		record := Record{Host: system.Computer, Tag: system.Provider.Name}
+		record.Time, _ = time.Parse(time.RFC3339Nano, system.TimeCreated.SystemTime)
+		text := fmt.Sprintf("%s event %s, level %s: %s", system.Provider.Name, system.EventID, system.Level,
+			cmp.Or(event.Message, strings.Join(event.Data, " ")))
+		record.Text = strings.Join(strings.Fields(text), " ")
+		line := append(append([]byte{Break}, record.Syslog()...), Break)
+		return append(line, bytes.Repeat([]byte{'\n'}, bytes.Count(element, []byte{'\n'}))...)
+	})
+}

@@ -1,0 +1,155 @@
+package model
+
+import "time"
+
+// Event is one observation. Exactly one of its pointer fields is set.
+type Event struct {
+	// Seq numbers an agent's events within one spool epoch, from 1.
+	Seq  uint64    `json:"seq,omitempty"`
+	Time time.Time `json:"time,omitzero"`
+
+	Log      *Log      `json:"log,omitempty"`
+	Host     *Host     `json:"host,omitempty"`
+	Counters *Counters `json:"counters,omitempty"`
+	Latency  *Latency  `json:"latency,omitempty"`
+	Source   *Source   `json:"source,omitempty"`
+	Loss     *Loss     `json:"loss,omitempty"`
+	Agent    *Agent    `json:"agent,omitempty"`
+}
+
+// Batch is a run of one agent's events. An event's identity is (Node, Epoch, Seq).
+type Batch struct {
+	Node   string  `json:"node"`
+	Epoch  string  `json:"epoch"`
+	Events []Event `json:"events"`
+	// Sent is the node's clock at sending, by which the events' times are corrected.
+	Sent time.Time `json:"sent,omitzero"`
+	// Backlog is the number of events still waiting in the spool behind these.
+	Backlog uint64 `json:"backlog,omitempty"`
+}
+
+// Log is a message that matched a rule's pattern.
+type Log struct {
+	Rule    string            `json:"rule"`
+	Pattern string            `json:"pattern,omitempty"`
+	Fields  map[string]string `json:"fields,omitempty"`
+	Text    string            `json:"text"`
+	// Host is the node that the message names as its author, if it names one.
+	Host   string `json:"host,omitempty"`
+	Source string `json:"source,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	// Jobs lists the scheduler's jobs that wrote the message or ran on the node.
+	Jobs []string `json:"jobs,omitempty"`
+	// Trusted is set when no ordinary user can write to the source.
+	Trusted bool `json:"trusted,omitempty"`
+	// Repeats counts further occurrences that the message stands for.
+	Repeats int `json:"repeats,omitempty"`
+	// Kernel is set when the line's prefix says that the kernel wrote it, which proves nothing.
+	Kernel bool `json:"kernel,omitempty"`
+	// Uptime is the kernel's time stamp, where the message has one.
+	Uptime time.Duration `json:"uptime,omitempty"`
+	File   *FilePosition `json:"file,omitempty"`
+}
+
+// FilePosition places a message in a file that other agents may be reading too.
+type FilePosition struct {
+	// ID is the same on every node that sees this file.
+	ID string `json:"id"`
+	// From is the offset at which this agent began to read it.
+	From int64 `json:"from,omitempty"`
+	// Offset is where the message's line starts, and Index counts that line's matches.
+	Offset int64 `json:"offset"`
+	Index  int   `json:"index,omitempty"`
+}
+
+// Host is a reading of all of a node's ports.
+type Host struct {
+	BootID string        `json:"boot_id,omitempty"`
+	Uptime time.Duration `json:"uptime,omitempty"`
+	// Addresses lists the node's IP addresses, by which other nodes' errors name it.
+	Addresses []string `json:"addresses,omitempty"`
+	Ports     []Port   `json:"ports"`
+	// Jobs lists the scheduler's jobs that are running on the node.
+	Jobs []string `json:"jobs,omitempty"`
+	// Partial is set when the reading was pieced together from files, so that
+	// ports may be missing from it and it may be of any age.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Counters tells by how much a port's counters rose. Names are those of sysfs.
+type Counters struct {
+	Device   string            `json:"device"`
+	Port     int               `json:"port"`
+	Interval time.Duration     `json:"interval"`
+	Deltas   map[string]uint64 `json:"deltas,omitempty"`
+	// Summary is set on the periodic report of traffic, which is no news of a fault.
+	Summary bool `json:"summary,omitempty"`
+	// Saturated names counters that are stuck at their maximum, whose growth is unknown.
+	Saturated []string `json:"saturated,omitempty"`
+}
+
+// Latency summarises timed operations on one path.
+type Latency struct {
+	Device   string        `json:"device,omitempty"`
+	Samples  int           `json:"samples,omitempty"`
+	Typical  time.Duration `json:"typical"`
+	Worst    time.Duration `json:"worst"`
+	Evidence Evidence      `json:"evidence,omitzero"`
+}
+
+// SourceState says whether an agent can read one of its sources.
+type SourceState string
+
+// The states of a source.
+const (
+	SourceOK     SourceState = "ok"
+	SourceAbsent SourceState = "absent" // optional, and this host lacks it
+	SourceFailed SourceState = "failed"
+)
+
+// Source is the state of one of an agent's sources.
+type Source struct {
+	Name   string      `json:"name"`
+	State  SourceState `json:"state"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+// Loss reports records that nobody will see.
+type Loss struct {
+	Source string `json:"source"`
+	// Count is 0 when the number is unknown.
+	Count  uint64 `json:"count,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Agent announces that an agent has started or, with Goodbye, is stopping cleanly.
+type Agent struct {
+	Version  string `json:"version,omitempty"`
+	Hostname string `json:"hostname,omitempty"`
+	// Sources names all that this run reads.
+	Sources []string `json:"sources,omitempty"`
+	Goodbye bool     `json:"goodbye,omitempty"`
+}
+
+// NodeEvent is an event that the analyzer has taken, with its time corrected.
+type NodeEvent struct {
+	// Number counts all of a cluster's events.
+	Number uint64 `json:"number"`
+	Node   string `json:"node"`
+	Event
+}
+
+// EventKinds lists what Kind returns.
+func EventKinds() []string {
+	return []string{"log", "host", "counters", "latency", "source", "loss", "agent"}
+}
+
+// Kind returns the JSON name of the field that is set, or "".
+func (e Event) Kind() string {
+	for i, set := range []bool{e.Log != nil, e.Host != nil, e.Counters != nil, e.Latency != nil, e.Source != nil, e.Loss != nil, e.Agent != nil} {
+		if set {
+			return EventKinds()[i]
+		}
+	}
+	return ""
+}

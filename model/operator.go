@@ -1,0 +1,105 @@
+package model
+
+import "time"
+
+// Silence keeps matching incidents out of chat until it ends. They are still recorded.
+type Silence struct {
+	ID string `json:"id"`
+	// Hosts is a host list and Signature an id, or a family such as "link.*". Empty matches all.
+	Hosts     string    `json:"hosts,omitempty"`
+	Signature string    `json:"signature,omitempty"`
+	By        string    `json:"by,omitempty"`
+	Comment   string    `json:"comment,omitempty"`
+	Since     time.Time `json:"since"`
+	Until     time.Time `json:"until"`
+}
+
+// Acceptance makes one state of one port or node its new normal. Any other
+// state of it is judged as before.
+type Acceptance struct {
+	// ID is shared by all that one command accepted.
+	ID        string `json:"id"`
+	Signature string `json:"signature"`
+	Node      string `json:"node"`
+	Device    string `json:"device,omitempty"`
+	Port      int    `json:"port,omitempty"`
+	// State describes what was accepted.
+	State   string    `json:"state"`
+	By      string    `json:"by,omitempty"`
+	Comment string    `json:"comment,omitempty"`
+	Since   time.Time `json:"since"`
+}
+
+// Node is what the analyzer knows of a node.
+type Node struct {
+	Name string `json:"name"`
+	// Status is "up", "backlogged", "stopped", "silent" or "powered-down".
+	Status   string    `json:"status"`
+	LastSeen time.Time `json:"last_seen,omitzero"`
+	// Backlog is the number of events in its spool.
+	Backlog uint64 `json:"backlog,omitempty"`
+	// Since is when its agent first reported.
+	Since   time.Time `json:"since,omitzero"`
+	Version string    `json:"version,omitempty"`
+	// Severity is that of its worst open incident.
+	Severity Severity `json:"severity,omitempty"`
+	Sources  []Source `json:"sources,omitempty"`
+	Jobs     []string `json:"jobs,omitempty"`
+	Ports    []Port   `json:"ports,omitempty"`
+}
+
+// Oddity is a way in which a node differs from its like.
+type Oddity struct {
+	Node   string `json:"node"`
+	Device string `json:"device,omitempty"`
+	Port   int    `json:"port,omitempty"`
+	// Property is "speed", "width", "layer", "link", "pcie", "firmware" or "adapter".
+	Property string `json:"property"`
+	Has      string `json:"has"`
+	Usual    string `json:"usual"`
+	// Like is the number of like ports or nodes that have the usual value.
+	Like int `json:"like"`
+}
+
+// JobRun is the time that a job was seen on a node.
+type JobRun struct {
+	Job   string    `json:"job"`
+	Node  string    `json:"node"`
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end,omitzero"`
+}
+
+// Status is the analyzer's own health.
+type Status struct {
+	Version string `json:"version"`
+	Cluster string `json:"cluster"`
+	// Connected is set while NATS is there, and Ready once the stream has been read to its end.
+	Connected bool `json:"connected"`
+	Ready     bool `json:"ready"`
+	// Lag is the number of messages yet to be read, and Backlog that of events in agents' spools.
+	Lag       uint64 `json:"lag"`
+	Backlog   uint64 `json:"backlog"`
+	Events    uint64 `json:"events"`
+	Malformed uint64 `json:"malformed"`
+	Lost      uint64 `json:"lost"`
+	Rules     int    `json:"rules"`
+	// Nodes counts nodes by status, and Incidents the open roots by severity.
+	Nodes     map[string]int   `json:"nodes"`
+	Incidents map[Severity]int `json:"incidents"`
+	// Signatures counts the open roots by signature.
+	Signatures map[string]int   `json:"signatures"`
+	Receivers  []ReceiverStatus `json:"receivers,omitempty"`
+}
+
+// ReceiverStatus counts a webhook's alerts since the analyzer started.
+type ReceiverStatus struct {
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	Delivered uint64 `json:"delivered"`
+	Retries   uint64 `json:"retries"`
+	// Abandoned counts those that were given up after a permanent error.
+	Abandoned uint64 `json:"abandoned"`
+	// Waiting is the number in the attempt that is under way.
+	Waiting   int    `json:"waiting"`
+	LastError string `json:"last_error,omitempty"`
+}

@@ -1,0 +1,180 @@
+package model
+
+// PortState is a port's logical state.
+type PortState string
+
+// The logical states.
+const (
+	StateDown   PortState = "down"
+	StateInit   PortState = "init"
+	StateArmed  PortState = "armed"
+	StateActive PortState = "active"
+)
+
+// PhysState is a port's physical state.
+type PhysState string
+
+// The physical states.
+const (
+	PhysSleep    PhysState = "sleep"
+	PhysPolling  PhysState = "polling"
+	PhysDisabled PhysState = "disabled"
+	PhysTraining PhysState = "training"
+	PhysLinkUp   PhysState = "linkup"
+	PhysRecovery PhysState = "recovery"
+	PhysOffline  PhysState = "offline"
+)
+
+// LinkLayer is the protocol that a port speaks.
+type LinkLayer string
+
+// The link layers. LayerAuto appears only as a firmware setting, and
+// LayerOther stands for ports that are neither, such as EFA's.
+const (
+	InfiniBand LinkLayer = "infiniband"
+	Ethernet   LinkLayer = "ethernet"
+	LayerAuto  LinkLayer = "auto"
+	LayerOther LinkLayer = "other"
+)
+
+// Port is one reading of an RDMA port, from sysfs or from a tool's output.
+// A field's zero value means that the reading does not tell.
+type Port struct {
+	Device string `json:"device,omitempty"`
+	Number int    `json:"number,omitempty"`
+	GUID   string `json:"guid,omitempty"`
+	Adapter
+
+	State PortState `json:"state,omitempty"`
+	Phys  PhysState `json:"phys,omitempty"`
+	Layer LinkLayer `json:"layer,omitempty"`
+	// Rate is the nominal rate of all lanes together, in Gb/s.
+	Rate   float64 `json:"rate,omitempty"`
+	Active Link    `json:"active,omitzero"`
+	LID    int     `json:"lid,omitempty"`
+	SMLID  int     `json:"sm_lid,omitempty"`
+	MTU    int     `json:"mtu,omitempty"`
+	GIDs   []GID   `json:"gids,omitempty"`
+
+	// Supported and Enabled are the best that this end can do and may do.
+	Supported Link `json:"supported,omitzero"`
+	Enabled   Link `json:"enabled,omitzero"`
+	// Possible is the best that both ends have in common, by a fabric tool's word.
+	Possible Link `json:"possible,omitzero"`
+	// Usual is what most links in the same fabric listing run at.
+	Usual Link `json:"usual,omitzero"`
+	Peer  Peer `json:"peer,omitzero"`
+	// Switch is set on a switch's port.
+	Switch bool `json:"switch,omitempty"`
+
+	// Configured is the link layer that the firmware is set to.
+	Configured LinkLayer `json:"configured,omitempty"`
+	// ConfigPending is set while Configured waits for a reboot.
+	ConfigPending bool `json:"config_pending,omitempty"`
+
+	Netdevs []Netdev `json:"netdevs,omitempty"`
+
+	// Totals holds counter values by their sysfs names, in one-off readings only.
+	Totals map[string]uint64 `json:"totals,omitempty"`
+	// BER is the bit error rate after error correction.
+	BER float64 `json:"ber,omitempty"`
+	// Opcode is mlxlink's troubleshooting status.
+	Opcode int `json:"opcode,omitempty"`
+
+	// Evidence tells where in which files a parsed reading stands.
+	Evidence []Evidence `json:"evidence,omitempty"`
+}
+
+// Up reports whether the port has a physical link.
+func (p Port) Up() bool {
+	if p.State != "" {
+		return p.State != StateDown
+	}
+	return p.Phys == PhysLinkUp
+}
+
+// Adapter describes the card or PCI function that a port belongs to.
+type Adapter struct {
+	PCI      string `json:"pci,omitempty"`
+	NodeGUID string `json:"node_guid,omitempty"`
+	Firmware string `json:"firmware,omitempty"`
+	Board    string `json:"board,omitempty"`
+	// Chip names the part, and ChipSpeed is the fastest that any board with it runs.
+	Chip      string `json:"chip,omitempty"`
+	ChipSpeed Speed  `json:"chip_speed,omitempty"`
+	// Virtual is set on a virtual function.
+	Virtual bool `json:"virtual,omitempty"`
+	PCIe    PCIe `json:"pcie,omitzero"`
+}
+
+// PCIe is an adapter's host link. Speeds are in GT/s.
+type PCIe struct {
+	Speed    float64 `json:"speed,omitempty"`
+	Width    int     `json:"width,omitempty"`
+	MaxSpeed float64 `json:"max_speed,omitempty"`
+	MaxWidth int     `json:"max_width,omitempty"`
+}
+
+// Peer is the far end of a port's cable.
+type Peer struct {
+	Name      string `json:"name,omitempty"`
+	Port      int    `json:"port,omitempty"`
+	LID       int    `json:"lid,omitempty"`
+	Supported Link   `json:"supported,omitzero"`
+	Enabled   Link   `json:"enabled,omitzero"`
+}
+
+// GID is a used entry of a port's address table.
+type GID struct {
+	Index   int    `json:"index"`
+	Address string `json:"address"`
+	Type    string `json:"type,omitempty"`
+}
+
+// Netdev is a network interface on a port.
+type Netdev struct {
+	Name  string `json:"name"`
+	IPoIB bool   `json:"ipoib,omitempty"`
+	// Enabled is set when the interface is administratively up.
+	Enabled bool `json:"enabled,omitempty"`
+	// Addresses lists its IP addresses.
+	Addresses []string `json:"addresses,omitempty"`
+	// Unaddressed is set when the interface is known to have no IP address.
+	Unaddressed bool `json:"unaddressed,omitempty"`
+	// NoCarrier is set when an enabled interface is known to lack carrier.
+	NoCarrier bool `json:"no_carrier,omitempty"`
+	MTU       int  `json:"mtu,omitempty"`
+	// Mode is IPoIB's "datagram" or "connected".
+	Mode string `json:"mode,omitempty"`
+}
+
+// Baseline is the best that a port has been seen to do.
+type Baseline struct {
+	Device string    `json:"device,omitempty"`
+	Number int       `json:"number,omitempty"`
+	PCI    string    `json:"pci,omitempty"`
+	GUID   string    `json:"guid,omitempty"`
+	Up     bool      `json:"up,omitempty"`
+	Layer  LinkLayer `json:"layer,omitempty"`
+	Link   Link      `json:"link,omitzero"`
+}
+
+// Expectation is what a site says that a node must have.
+type Expectation struct {
+	// Ports is the number of ports that must be up.
+	Ports int `json:"ports,omitempty"`
+	// Rate is the least rate of those ports, in Gb/s.
+	Rate  float64   `json:"rate,omitempty"`
+	Layer LinkLayer `json:"layer,omitempty"`
+}
+
+// String returns the layer's name as the tools spell it.
+func (l LinkLayer) String() string {
+	switch l {
+	case InfiniBand:
+		return "InfiniBand"
+	case Ethernet:
+		return "Ethernet"
+	}
+	return string(l)
+}

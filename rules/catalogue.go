@@ -1,0 +1,164 @@
+package rules
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/strictyaml"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+//go:embed catalogue/*.yaml vocabulary.yaml
+var builtIn embed.FS
+
+// maxSiteBytes bounds a site's rule files together, since they travel in one message.
+const maxSiteBytes = 512 << 10
+
+// File is the text of a rule file.
+type File struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// Catalogue is the built-in rules with a site's changes. It is read-only.
+type Catalogue struct {
+	rules      []*Rule
+	byID       map[string]*Rule
+	vocabulary vocabulary
+	site       []File
+}
+
+// Load returns the built-in rules, changed by the *.yaml and *.yml files in dir unless dir is "".
+func Load(dir string) (*Catalogue, error) {
+	if dir == "" {
+		return New(nil)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("rules directory: %w", err)
+	}
+	var files []File
+	var total int64
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		if extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		name := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(name)
+		if err != nil {
+			return nil, err
+		}
+		if total += info.Size(); total > maxSiteBytes {
+			return nil, fmt.Errorf("%s: the rule files exceed the limit of %d KiB together", name, maxSiteBytes>>10)
+		}
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, File{name, string(strictyaml.Normalize(data))})
+	}
+	return New(files)
+}
+
+// New returns the built-in rules, changed by a site's files in their order.
+func New(site []File) (*Catalogue, error) {
+	c := &Catalogue{byID: map[string]*Rule{}, site: site}
+	files, err := c.readBuiltIn()
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range slices.Concat(files, site) {
+		if err := c.add(file, i >= len(files)); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
+		rule := c.byID[id]
+		if err := c.compile(rule); err != nil {
+			return nil, fmt.Errorf("%s: %w", rule.Files[len(rule.Files)-1].Name, err)
+		}
+		c.rules = append(c.rules, rule)
+	}
+	return c, nil
+}
+
+func (c *Catalogue) readBuiltIn() ([]File, error) {
+	data, err := builtIn.ReadFile("vocabulary.yaml")
+	if err == nil {
+		err = c.vocabulary.load(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("vocabulary.yaml: %w", err)
+	}
+	names, err := fs.Glob(builtIn, "catalogue/*.yaml")
+	files := make([]File, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		data, err = builtIn.ReadFile(names[i])
+		files[i] = File{"built-in " + path.Base(names[i]), string(data)}
+	}
+	return files, err
+}
+
+// add decodes a file over the rule with its id, so that a site names only what it changes.
+func (c *Catalogue) add(file File, fromSite bool) error {
+	rule := &Rule{
+		Subject: SubjectNode, Verdict: Verdict{Severity: model.Warning, Confidence: model.High},
+		QuietPeriod: time.Hour, ClearAfter: 10 * time.Second,
+	}
+	if err := strictyaml.Decode([]byte(file.Text), rule); err != nil {
+		return err
+	}
+	switch known := c.byID[rule.ID]; {
+	case rule.ID == "":
+		return errors.New("id: missing; expected a built-in signature's id, or site.NAME")
+	case known != nil:
+		for name := range rule.Thresholds {
+			if _, ok := known.Thresholds[name]; !ok && rule.Conditions == nil {
+				return fmt.Errorf("thresholds.%s: %s has no such threshold; expected one of [%s]",
+					name, rule.ID, strings.Join(slices.Sorted(maps.Keys(known.Thresholds)), ", "))
+			}
+		}
+		rule = known
+		if err := strictyaml.Decode([]byte(file.Text), rule); err != nil {
+			return err
+		}
+	case fromSite && !siteID.MatchString(rule.ID):
+		return fmt.Errorf("id: %q is not a built-in signature; expected a new one to be site.NAME, in lower case", rule.ID)
+	}
+	rule.Patterns, rule.AddPatterns = append(rule.Patterns, rule.AddPatterns...), nil
+	rule.Files = append(rule.Files, file)
+	c.byID[rule.ID] = rule
+	return nil
+}
+
+// All returns every rule by id, disabled ones too.
+func (c *Catalogue) All() []*Rule { return c.rules }
+
+// Rule returns the rule with this id, or nil.
+func (c *Catalogue) Rule(id string) *Rule { return c.byID[id] }
+
+// SiteFiles returns the files from which New builds this catalogue again.
+func (c *Catalogue) SiteFiles() []File { return c.site }
+
+// Patterns returns what a matcher needs of the enabled rules.
+func (c *Catalogue) Patterns() Patterns {
+	patterns := Patterns{Extract: c.vocabulary.Extract, Translate: c.vocabulary.Translate}
+	for _, rule := range c.rules {
+		for _, p := range rule.Patterns {
+			if !rule.Disabled {
+				patterns.Entries = append(patterns.Entries, Entry{rule.ID, p.Name, p.Role, rule.Fallback, p.Filter})
+			}
+		}
+	}
+	return patterns
+}

@@ -1,0 +1,32 @@
+id: driver.unclassified
+title: Unrecognised driver warning
+subject: device
+severity: info
+confidence: low
+fallback: true
+summary: An RDMA driver printed a warning that no rule knows
+explanation: It is kept in case it explains something else. If it matters at your site, write a rule for it.
+next_steps:
+  - Read the evidence, and what the kernel printed around it.
+quiet_period: 24h
+patterns:
+  - name: by-level
+    match: &drivers
+      - '\b(?:mlx[45]_core|mlx4_en|ib_mthca|ib_qib|ib_ipath|bnxt_re|irdma|erdma) <<pci>>'
+      - '\b(?:hfi1|efa) 00\w\w:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]'
+      - '\b(?:infiniband <<device>>|mlx[45]_ib|ib_core|ib_uverbs|ib_umad|rdma_cm|rdma_rxe|ib_ipoib|irdma)[:>] '
+    when: kernel && level >= 0 && level <= 4
+    unless: 'Link (?:up|down)|power capability was not advertised|Cable (?:un)?plugged'
+  - name: by-wording
+    match: *drivers
+    when: level < 0
+    require: '\b(?:fail(?:ed|ure|s)?|errors?|err|timeout|timed out|unable|cannot|couldn.t|invalid|warning|abort\w*)\b'
+    unless: 'Link (?:up|down)|error buffer at|error status/mask'
+  - name: completion-dump
+    match: 'mlx5: \S+ got completion with error:'
+examples:
+  - "4,911,77120031,-;mlx5_core 0000:41:00.0: mlx5_fw_tracer_init:1030:(pid 7): FWTracer: ownership lost"
+  - "mlx5_core 0000:41:00.0: mlx5_cmd_check:810:(pid 5): ACCESS_REG(0x805) op_mod(0x1) failed, status bad parameter(0x3)"
+near_misses:
+  - "6,911,77120031,-;mlx5_core 0000:41:00.0: firmware version: 20.39.1002"
+  - "4,912,77120031,-;mlx5_core 0000:41:00.0: temp_warn:173:(pid 0): High temperature on sensors with bit set 0 8"

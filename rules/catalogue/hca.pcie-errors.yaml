@@ -1,0 +1,40 @@
+id: hca.pcie-errors
+title: PCIe errors on the adapter
+subject: device
+summary: The adapter's PCIe link reports errors
+explanation: The card or its riser is badly seated, the slot is faulty, or link power management upsets it.
+next_steps:
+  - "See how fast they come: cat /sys/bus/pci/devices/{pci}/aer_dev_correctable"
+  - Reseat the card and its riser, and turn off ASPM for the slot.
+explains: [hca.firmware-fatal, hca.command-timeout, hca.missing, hca.pcie-degraded, hca.init-failed, link.down, driver.unclassified]
+quiet_period: 6h
+thresholds: {corrected: 3, minutes: 60}
+patterns:
+  - name: uncorrected
+    match:
+      - '\b<<driver>> <<pci>>: (?:AER: )?PCIe Bus Error: severity=Uncorrect'
+      - 'PCI slot is unavailable'
+  - name: by-vendor
+    match: '<<pci>>: (?:AER: )?PCIe Bus Error: severity=Uncorrect.{0,160}?device \[(?:15b3|1fc1):'
+  - name: corrected
+    role: clue
+    match: '\b<<driver>> <<pci>>: (?:AER: )?PCIe Bus Error: severity=Correct'
+  - name: bridge
+    match: 'pcieport <<pci>>: (?:AER: )?PCIe Bus Error: severity=Uncorrect'
+    near: 'mlx[45]_(?:core <<pci>>: (?:AER|mlx[45]_pci_err)|pci_err_detected)'
+    lines: 8
+    summary: The PCIe bridge above the adapter reports uncorrectable errors
+conditions:
+  - name: repeated
+    on: log
+    when: times("corrected", limit.minutes) >= limit.corrected
+examples:
+  - "mlx5_core 0000:41:00.0: PCIe Bus Error: severity=Uncorrectable (Fatal), type=Transaction Layer, (Requester ID)"
+  - |
+    [400.100] mlx5_core 0000:41:00.0: PCIe Bus Error: severity=Correctable, type=Physical Layer, (Receiver ID)
+    [401.100] mlx5_core 0000:41:00.0: PCIe Bus Error: severity=Correctable, type=Physical Layer, (Receiver ID)
+    [402.100] mlx5_core 0000:41:00.0: PCIe Bus Error: severity=Correctable, type=Physical Layer, (Receiver ID)
+near_misses:
+  - "mlx5_core 0000:41:00.0: PCIe Bus Error: severity=Correctable, type=Physical Layer, (Receiver ID)"
+  - "nvme 0000:02:00.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer, (Requester ID)"
+  - "pcieport 0000:40:01.1: AER: enabled with IRQ 31"

@@ -1,0 +1,25 @@
+id: hca.sriov-unavailable
+title: SR-IOV cannot be enabled
+subject: device
+severity: info
+summary: Virtual functions cannot be created, which is harmless unless they are wanted
+explanation: SR-IOV is off in the BIOS or the firmware, or the card got too little address space.
+next_steps:
+  - "If you need them, check SRIOV_EN and NUM_OF_VFS: mlxconfig -d {pci} query"
+  - Enable SR-IOV and above-4G decoding in the BIOS.
+quiet_period: 24h
+patterns:
+  - name: driver
+    match:
+      - 'Failed to enable SR-?IOV, ?continuing without SR-?IOV'
+      - 'pci_enable_sriov failed'
+      - 'SR-IOV cannot be enabled (?:because|due)'
+  - name: pci
+    role: detail
+    match: '\b<<driver>> <<pci>>: not enough MMIO resources for SR-IOV'
+examples:
+  - "mlx4_core 0000:05:00.0: Failed to enable SR-IOV, continuing without SR-IOV (err = -38)"
+  - "mlx5_core 0000:41:00.0: mlx5_sriov_enable:157:(pid 90): pci_enable_sriov failed : -12"
+near_misses:
+  - "mlx4_core 0000:05:00.0: Enabling SR-IOV with 8 VFs"
+  - "igb 0000:01:00.0: not enough MMIO resources for SR-IOV"

@@ -1,0 +1,111 @@
+id: link.down
+title: No physical link
+subject: port
+severity: critical
+summary: The port lost its link
+explanation: >-
+  The port sees no signal that it can train on. The cable is out or broken, the other end is off or
+  disabled, or one end speaks InfiniBand and the other Ethernet.
+next_steps:
+  - "Ask the firmware why: mlxlink -d {device}"
+  - "Look at the switch's side: iblinkinfo"
+  - Reseat both ends of the cable, then try another cable.
+explains:
+  [ipoib.no-carrier, ipoib.tx-timeout, ipoib.multicast-join-failed, sm.bind-failed, sm.mad-timeout, transport.retry-exceeded,
+   transport.flush-error, transport.qp-failed, transport.stall, cm.connect-failed, storage.rdma-timeout,
+   mpi.no-usable-port, mpi.tcp-fallback, roce.gid-error]
+together:
+  signature: fabric.outage
+  nodes: 3
+  within: 10s
+  summary: "Ports on {nodes} nodes lost their links together, which points at {switch|a switch that they share}"
+patterns:
+  - name: down
+    role: clue
+    message: link-down
+    when: uptime == 0 || uptime > 120
+    not_near: <<boot>>
+    unless: <<code>>
+  - name: unplugged
+    role: clue
+    match: 'Port module event: module \d+, Cable unplugged'
+  - name: up
+    role: clear
+    message: link-up
+conditions:
+  - name: history
+    on: port
+    when: >-
+      port.state == "down" && was.up && was.layer == port.layer && !port.virtual && !(port.ib && port.phys == "disabled") &&
+      (expect.ports == 0 || host.meeting < expect.ports)
+    hold: 5s
+    boot_grace: 3m
+    summary: The port has lost the link that it had
+  - name: configured-interface
+    on: port
+    when: port.ib && port.state == "down" && port.phys != "disabled" && !port.virtual && port.ipoib.configured
+    hold: 5s
+    boot_grace: 3m
+    summary: The port has no link, although its interface {netdev} is configured
+  - name: none-up
+    on: port
+    when: >-
+      port.ib && port.state == "down" && port.phys != "disabled" && !port.virtual && !port.switch &&
+      host.up == 0 && !host.had_link
+    hold: 5s
+    boot_grace: 3m
+    confidence: medium
+    summary: The port has no link, and neither has any other port of this host
+  - name: fleet
+    on: port
+    when: port.state == "down" && like.up && !was.up && like.layer == port.layer && !port.virtual && expect.ports == 0
+    hold: 2m
+    boot_grace: 3m
+    confidence: medium
+    summary: The port has no link, although like ports across the fleet have one
+  - name: no-infiniband-up
+    on: port
+    when: >-
+      port.ib && port.state == "down" && port.phys != "disabled" && !port.virtual && !port.switch &&
+      host.ib_up == 0 && !host.had_link && expect.layer != "ethernet"
+    hold: 5s
+    boot_grace: 3m
+    severity: warning
+    confidence: low
+    summary: The port has no link, and the host has no other InfiniBand link
+  - name: firmware
+    on: port
+    when: port.state == "down" && port.opcode > 1 && port.opcode != 1024
+    summary: The port has no link; mlxlink gives status opcode {opcode}
+  - name: only-ports-shown
+    on: port
+    when: host.from_files && !port.ib && port.state == "down" && !port.virtual && host.up == 0
+    severity: warning
+    confidence: low
+    summary: The port has no link, and no port in this output has one
+  - name: site
+    on: host
+    when: host.meeting < expect.ports && host.ports >= expect.ports && host.up < expect.ports
+    hold: 5s
+    boot_grace: 3m
+    summary: The host has {ports_up} ports up; the site's configuration expects {expected_ports}
+  # Where sysfs is being read, it knows better than a line whether the port is still down.
+  - name: logged
+    on: log
+    when: seen("down") && !port.polled
+examples:
+  - "[90211.402210] mlx5_core 0000:5e:00.1 ens2f1: Link down"
+  - "mlx4_en: eth4: Link Down"
+  - "[7710.1209] bnxt_en 0000:21:00.0 ens1f0np0: NIC Link is Down"
+  - "ib_ipath 0000:04:00.0: Link state changed from ACTIVE to Down"
+  - "hfi1 0000:5e:00.0: hfi1_0: Link down reason: Link quality"
+  - "n7:51:63 [0] transport/net_ib.cc:100 NCCL WARN NET/IB : mlx5_2:1 Got async event : port error"
+  - "Mar 03 10:00:01 120044 [A1B2C700] 0x80 -> SM port is down"
+  - "Mellanox IPoIB Adapter #2: Network controller link is down."
+  - "CA 'mlx5_0'\n Port 1:\n State: Down\n Physical state: Polling\n Link layer: InfiniBand"
+near_misses:
+  - "[11.402210] mlx5_core 0000:5e:00.1 ens2f1: Link down"
+  - "[90211.402210] igb 0000:01:00.0 eno1: igb: eno1 NIC Link is Down"
+  - "n7:51:63 [0] NCCL WARN NET/IB : Got async event : port active"
+  - "CA 'mlx4_0'\n Port 1:\n State: Active\n Rate: 56\n Base lid: 4\n Port 2:\n State: Down\n Physical state: Polling\n Link layer: InfiniBand"
+  - '4 8[  ] ==(     Down/ Polling)==>      [  ] "" ( )'

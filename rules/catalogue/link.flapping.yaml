@@ -1,0 +1,73 @@
+id: link.flapping
+title: Link keeps dropping
+subject: port
+severity: critical
+summary: The link keeps going down and coming back
+explanation: >-
+  Each drop kills the transfers on the link and makes the subnet manager sweep. The cable or dirty
+  optics are the usual reason, then heat and adapter resets.
+next_steps:
+  - "Read the module's levels and error rates: mlxlink -d {device} -m -c"
+  - Clean or swap the cable, and check the airflow over the adapter.
+explains:
+  [link.down, link.disabled, link.bit-errors, link.congestion, sm.missing, sm.mad-timeout, ipoib.no-carrier, ipoib.tx-timeout,
+   ipoib.multicast-join-failed, transport.retry-exceeded, transport.flush-error, transport.qp-failed, transport.stall,
+   cm.connect-failed, storage.rdma-timeout]
+quiet_period: 30m
+thresholds: {downs: 3, minutes: 10}
+patterns:
+  - name: down
+    role: clue
+    message: link-down
+    when: uptime == 0 || uptime > 120
+    not_near: <<boot>>
+  - name: up
+    role: clue
+    message: link-up
+  - name: removed
+    role: clue
+    match: 'Removed port with GUID:(?P<guid>0x[0-9a-f]+) LID range \[\d+, ?\d+\] of node: ?(?P<described><<host>>)?'
+  - name: discovered
+    role: clue
+    match: 'Discovered new port with GUID:(?P<guid>0x[0-9a-f]+) LID range \[\d+, ?\d+\] of node: ?(?P<described><<host>>)?'
+  - name: trap
+    role: clue
+    match: 'Received Generic Notice type:\w+ num:128 .{0,70}?from LID:(?P<lid>\w+)'
+conditions:
+  - name: logged
+    on: log
+    when: max(cycles("down", "up", limit.minutes), cycles("removed", "discovered", limit.minutes)) >= limit.downs
+  # A switch sends the trap for every change of any of its ports, so rebooting nodes look the same.
+  - name: switch
+    on: log
+    when: times("trap", limit.minutes) >= 2 * limit.downs && snapshot
+    severity: warning
+    confidence: low
+    summary: A link of the switch at LID {lid} keeps changing state, unless its nodes were rebooting
+    next_steps:
+      - "Find the port whose LinkDownedCounter rises: ibqueryerrors -r"
+  - name: counted
+    on: counters
+    when: max(rise("link_downed", limit.minutes), rise("observed_link_down", limit.minutes)) >= limit.downs
+examples:
+  - |
+    [5001.100] mlx5_core 0000:17:00.0 ens1: Link down
+    [5004.100] mlx5_core 0000:17:00.0 ens1: Link up
+    [5060.100] mlx5_core 0000:17:00.0 ens1: Link down
+    [5064.100] mlx5_core 0000:17:00.0 ens1: Link up
+    [5190.100] mlx5_core 0000:17:00.0 ens1: Link down
+  - steps:
+      - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active}]}}}
+      - {at: 1m, event: {counters: {device: mlx5_0, port: 1, deltas: {link_downed: 2}}}}
+      - {at: 5m, event: {counters: {device: mlx5_0, port: 1, deltas: {link_downed: 1}}}}
+near_misses:
+  - |
+    [5001.100] mlx5_core 0000:17:00.0 ens1: Link down
+    [5004.100] mlx5_core 0000:17:00.0 ens1: Link up
+    [9060.100] mlx5_core 0000:17:00.0 ens1: Link down
+    [9064.100] mlx5_core 0000:17:00.0 ens1: Link up
+    [19190.100] mlx5_core 0000:17:00.0 ens1: Link down
+  - |
+    n7:51:63 [0] NCCL WARN NET/IB : Got async event : port error
+    n7:52:64 [1] NCCL WARN NET/IB : Got async event : port error
+    n7:53:65 [2] NCCL WARN NET/IB : Got async event : port error

@@ -1,0 +1,54 @@
+id: link.width-degraded
+title: Link has lost lanes
+subject: port
+severity: critical
+summary: The link runs on fewer lanes than it should
+explanation: >-
+  When a lane fails to train, the link comes up narrower and still reads Active. A badly seated or
+  damaged cable is the usual reason, then a bad port or a restricted LinkWidthEnabled.
+next_steps:
+  - "Reseat both ends of the cable, then train the link again: ibportstate <switch lid> <switch port> reset"
+  - "Check LinkWidthEnabled on both ends: ibportstate {lid} {port} query"
+  - If it stays narrow, swap the cable, and then the switch port.
+explains: [link.congestion, link.bit-errors, ipoib.multicast-join-failed, ipoib.no-carrier, transport.stall]
+patterns:
+  - name: reported
+    match:
+      - 'Peer ports operating at active width \d+ rather than'
+      - '8051: Link width downgrade'
+      - 'Unexpected actual link width'
+      - 'link with width=1x found'
+conditions:
+  - name: history
+    on: port
+    when: port.ib && port.up && !port.virtual && port.width > 0 && port.width < was.width && (expect.rate == 0 || port.rate < expect.rate)
+    hold: 2s
+    summary: The link runs at {link}; its own history has it at {was_link}
+  - name: narrow
+    on: port
+    when: >-
+      port.ib && port.up && !port.virtual &&
+      (port.width == 1 && port.speed < XDR || port.width in [2, 3] && port.speed > 0 && port.speed < HDR)
+    hold: 2s
+    summary: The link runs at {link} instead of on four lanes
+  - name: fleet
+    on: port
+    when: port.ib && port.up && !port.virtual && port.width > 0 && port.width < like.width && (expect.rate == 0 || port.rate < expect.rate)
+    hold: 2m
+    confidence: medium
+    summary: The link runs at {link}; like ports across the fleet run at {like_link}
+  - name: both-ends
+    on: port
+    when: >-
+      port.ib && port.up && port.width in [1, 2, 3] &&
+      port.width < max(port.possible.width, min(port.enabled.width, port.peer_enabled.width))
+    hold: 2s
+    summary: The link runs at {link}, although both ends advertise more lanes
+examples:
+  - "Infiniband device 'mlx5_0' port 1 status:\n state: 4: ACTIVE\n rate: 25 Gb/sec (1X EDR)\n link_layer: InfiniBand"
+  - "CA 'mlx4_0'\n Port 1:\n State: Active\n Rate: 14\n Base lid: 4"
+  - '4 7[  ] ==( 2X 53.125 Gbps Active/  LinkUp)==> 19 1[  ] "n019 mlx5_0" ( Could be 4X )'
+  - "hfi1 0000:5e:00.0: hfi1_0: 8051: Link width downgrade"
+near_misses:
+  - "Infiniband device 'mlx5_0' port 1 status:\n state: 4: ACTIVE\n rate: 200 Gb/sec (2X NDR)\n link_layer: InfiniBand"
+  - "Infiniband device 'mlx5_0' port 1 status:\n state: 4: ACTIVE\n rate: 25 Gb/sec (1X EDR)\n link_layer: Ethernet"

@@ -1,0 +1,31 @@
+id: roce.pause-storm
+title: Pause frames block the port
+subject: port
+summary: Flow-control pauses block the port
+explanation: A stalled receiver or PCIe link, priorities that differ between host and switch, or a deadlock among switches keeps traffic paused.
+next_steps:
+  - "Compare the port's priorities with the switch's: mlnx_qos -i {netdev}"
+  - "See which side sends the pauses: ethtool -S {netdev}"
+explains: [transport.stall, transport.retry-exceeded, storage.rdma-timeout]
+quiet_period: 30m
+thresholds: {paused_share: 0.8}
+conditions:
+  - name: storm
+    on: counters
+    when: rise("tx_pause_storm_warning_events", 5) + rise("tx_pause_storm_error_events", 5) > 0
+  # The adapter counts pause time in microseconds.
+  - name: paused
+    on: counters
+    when: any(0..7, rise("rx_prio" + string(#) + "_pause_duration", 1) >= limit.paused_share * 60e6)
+  - name: totals
+    on: port
+    when: total("tx_pause_storm_warning_events") + total("tx_pause_storm_error_events") > 0
+    confidence: low
+    summary: The adapter has counted pause storms; one reading cannot tell when
+examples:
+  - "tx_pause_storm_warning_events: 31\ntx_pause_storm_error_events: 4"
+  - steps:
+      - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active, layer: ethernet}]}}}
+      - {at: 5m, event: {counters: {device: mlx5_0, port: 1, deltas: {rx_prio3_pause_duration: 55000000}}}}
+near_misses:
+  - "rx_prio3_pause: 88120\nrx_prio3_pause_duration: 910022\ntx_pause_storm_error_events: 0"

@@ -1,0 +1,173 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/rdmawatch/rdmawatch/internal/facts"
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// maxLines bounds how far from its match a pattern may look.
+const maxLines = 40
+
+var (
+	siteID       = regexp.MustCompile(`^site\.[a-z0-9][a-z0-9.-]{0,60}$`)
+	thresholdUse = regexp.MustCompile(`\blimit\.(\w+)`)
+	patternUse   = regexp.MustCompile(`\b(?:(?:seen|in_run|times|latest|distinct)\("([^"]*)"|(?:follows|cycles)\("([^"]*)", *"([^"]*)")`)
+)
+
+func oneOf[T ~string](key string, value T, allowed ...T) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s: expected one of %v, got %q", key, allowed, value)
+}
+
+// compile checks a rule, expands its macros and compiles its tests.
+func (c *Catalogue) compile(rule *Rule) error {
+	rule.Summary = cmp.Or(rule.Summary, rule.Title)
+	if err := c.checkHeader(rule); err != nil {
+		return err
+	}
+	for i := range rule.Patterns {
+		if err := c.compilePattern(rule, i); err != nil {
+			return fmt.Errorf("patterns[%d].%w", i, err)
+		}
+	}
+	for i := range rule.Conditions {
+		condition := &rule.Conditions[i]
+		err := cmp.Or(
+			oneOf("on", condition.On, OnPort, OnHost, OnAgent, OnCounters, OnLatency, OnLog, OnLoss),
+			condition.check(), condition.compile(rule))
+		if err != nil {
+			return fmt.Errorf("conditions[%d].%w", i, err)
+		}
+	}
+	for i := range rule.Causes {
+		if err := cmp.Or(rule.Causes[i].check(), rule.Causes[i].compile(rule)); err != nil {
+			return fmt.Errorf("causes[%d].%w", i, err)
+		}
+	}
+	return nil
+}
+
+func (c *Catalogue) checkHeader(rule *Rule) error {
+	switch {
+	case rule.Title == "":
+		return errors.New("title: missing; expected a few words that name the fault")
+	case len(rule.Patterns)+len(rule.Conditions) == 0 && rule.Subject != SubjectFabric:
+		return errors.New("patterns: missing; expected at least one pattern or condition")
+	case rule.QuietPeriod <= 0:
+		return errors.New("quiet_period: expected a duration above zero")
+	case rule.Together != nil && (c.byID[rule.Together.Signature] == nil || rule.Together.Nodes < 2):
+		return errors.New("together: expected a known signature and at least 2 nodes")
+	case rule.ClearAfter < 0:
+		return errors.New("clear_after: expected a duration of zero or more")
+	}
+	for _, id := range rule.Explains {
+		if c.byID[id] == nil {
+			return fmt.Errorf("explains: unknown signature %q; expected an id from `rdmawatch rules list`", id)
+		}
+	}
+	return cmp.Or(rule.check(), oneOf("subject", rule.Subject, SubjectPort, SubjectDevice, SubjectNode, SubjectPair, SubjectFabric))
+}
+
+func (v Verdict) check() error {
+	return cmp.Or(
+		oneOf("severity", cmp.Or(v.Severity, model.Info), model.Info, model.Warning, model.Critical),
+		oneOf("confidence", cmp.Or(v.Confidence, model.Low), model.Low, model.Medium, model.High))
+}
+
+func (c *Catalogue) compilePattern(rule *Rule, index int) error {
+	p := &rule.Patterns[index]
+	p.Role = cmp.Or(p.Role, RoleFault)
+	shared, known := c.vocabulary.Messages[p.Message]
+	p.Match = slices.Concat(p.Match, shared)
+	switch {
+	case p.Name == "" || rule.Pattern(p.Name) != p:
+		return errors.New("name: expected a name that no other pattern of this rule has")
+	case p.Message != "" && !known:
+		return fmt.Errorf("message: unknown shared message %q", p.Message)
+	case len(p.Match) == 0 || slices.Contains(p.Match, ""):
+		return errors.New("match: missing; expected a regular expression or a list of them")
+	case p.Lines < 0 || p.Lines > maxLines:
+		return fmt.Errorf("lines: expected 1 to %d", maxLines)
+	}
+	for key, expr := range p.expressions {
+		if err := cmp.Or(c.vocabulary.expand(expr), scan.Check(*expr)); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	if _, err := compileMatchTest(p.When); err != nil {
+		return err
+	}
+	return cmp.Or(p.check(), oneOf("role", p.Role, RoleFault, RoleDetail, RoleClue, RoleContext, RoleAddress, RoleClear))
+}
+
+// expressions yields each of the filter's regular expressions with its key.
+func (f *Filter) expressions(yield func(key string, expr *string) bool) {
+	for i := range f.Match {
+		if !yield("match", &f.Match[i]) {
+			return
+		}
+	}
+	for i := range f.Extract {
+		if !yield("extract", &f.Extract[i]) {
+			return
+		}
+	}
+	_ = yield("require", &f.Require) && yield("unless", &f.Unless) && yield("near", &f.Near) && yield("not_near", &f.NotNear)
+}
+
+func compileMatchTest(source string) (*vm.Program, error) {
+	program, err := expr.Compile(cmp.Or(source, "true"), expr.Env(&facts.Match{}), expr.AsBool())
+	return program, whenError(err)
+}
+
+func (t *Test) compile(rule *Rule) (err error) {
+	if t.When == "" {
+		return errors.New("when: missing; expected an expression that is true or false")
+	}
+	for _, use := range thresholdUse.FindAllStringSubmatch(t.When, -1) {
+		if _, ok := rule.Thresholds[use[1]]; !ok {
+			return fmt.Errorf("when: %s is not among the rule's thresholds", use[0])
+		}
+	}
+	for _, use := range patternUse.FindAllStringSubmatch(t.When, -1) {
+		for _, name := range use[1:] {
+			if name != "" && rule.Pattern(name) == nil {
+				return fmt.Errorf("when: the rule has no pattern named %q", name)
+			}
+		}
+	}
+	t.program, err = expr.Compile(t.When, expr.Env(&facts.Env{}), expr.AsBool(), expr.Patch(speedNames{}))
+	return whenError(err)
+}
+
+// whenError keeps the first line of a compiler error; the rest is a drawing.
+func whenError(err error) error {
+	if err == nil {
+		return nil
+	}
+	message, _, _ := strings.Cut(err.Error(), "\n")
+	return errors.New("when: " + message)
+}
+
+// speedNames makes SDR to XDR constants.
+type speedNames struct{}
+
+func (speedNames) Visit(node *ast.Node) {
+	if name, ok := (*node).(*ast.IdentifierNode); ok && model.ParseSpeed(name.Value) != 0 {
+		ast.Patch(node, &ast.IntegerNode{Value: int(model.ParseSpeed(name.Value))})
+	}
+}

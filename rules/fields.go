@@ -1,0 +1,87 @@
+package rules
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/rdmawatch/rdmawatch/internal/plain"
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+)
+
+// fieldReader takes device, peer, rank and the like from a matched message.
+// The first source to give a field wins: the pattern's own groups, then its
+// extract list, then the expressions that all rules share.
+type fieldReader struct {
+	shared    []lazyRegexp
+	translate []Translation
+}
+
+func newFieldReader(patterns Patterns) (fieldReader, error) {
+	reader := fieldReader{translate: patterns.Translate}
+	for _, expression := range patterns.Extract {
+		if err := scan.Check(expression); err != nil {
+			return reader, err
+		}
+		reader.shared = append(reader.shared, scan.Lazy(expression))
+	}
+	return reader, nil
+}
+
+func setField(fields map[string]string, name, value string) {
+	if name != "" && value != "" && fields[name] == "" {
+		// Cloned, so that a field does not pin a long line in memory.
+		fields[name] = strings.Clone(plain.Truncate(plain.Line(value), maxFieldBytes))
+	}
+}
+
+// own returns the fields of the match itself.
+func (r fieldReader) own(hit scan.Hit) map[string]string {
+	fields := map[string]string{}
+	for name, value := range hit.Fields() {
+		setField(fields, name, value)
+	}
+	for _, t := range r.translate {
+		if value, ok := fields[t.From]; ok {
+			setField(fields, t.To, t.Values[strings.ToLower(value)])
+			delete(fields, t.From)
+		}
+	}
+	return fields
+}
+
+func (r fieldReader) all(f finding) map[string]string {
+	fields := maps.Clone(f.fields)
+	message := f.hit.Message()
+	start := max(strings.Index(message, f.hit.Text()), 0)
+	end := start + len(f.hit.Text())
+	for _, expression := range f.entry.extract {
+		extractNearest(fields, expression(), f.hit.Text()+" "+f.hit.After(f.entry.Lines), 0, 0)
+	}
+	for _, expression := range r.shared {
+		extractNearest(fields, expression(), message, start, end)
+	}
+	return fields
+}
+
+// extractNearest takes the groups of the match closest to text[start:end],
+// since the text may hold neighbouring messages too. A prefix is closer than
+// the beginning of the next message.
+func extractNearest(fields map[string]string, expression *regexp.Regexp, text string, start, end int) {
+	var best []int
+	bestDistance := 0
+	for _, match := range expression.FindAllStringSubmatchIndex(text, -1) {
+		distance := max(start-match[1], 4*(match[0]-end+20), 0)
+		if match[0] < end {
+			distance = max(start-match[1], 0)
+		}
+		if best == nil || distance < bestDistance {
+			best, bestDistance = match, distance
+		}
+	}
+	for i, name := range expression.SubexpNames() {
+		if best != nil && best[2*i] >= 0 {
+			setField(fields, name, text[best[2*i]:best[2*i+1]])
+		}
+	}
+}

@@ -1,0 +1,239 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/rdmawatch/rdmawatch/internal/facts"
+	"github.com/rdmawatch/rdmawatch/internal/plain"
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+const (
+	defaultLines  = 4
+	maxTextBytes  = 1000
+	maxFieldBytes = 200
+)
+
+// Patterns is the part of a catalogue that agents need. The analyzer sends it to them.
+type Patterns struct {
+	Entries   []Entry       `json:"entries"`
+	Extract   []string      `json:"extract"`
+	Translate []Translation `json:"translate"`
+}
+
+// Entry is one pattern of one rule.
+type Entry struct {
+	Rule     string `json:"rule"`
+	Name     string `json:"name"`
+	Role     Role   `json:"role"`
+	Fallback bool   `json:"fallback,omitempty"`
+	Filter
+}
+
+// Expressions returns every line expression once.
+func (p Patterns) Expressions() []string {
+	var all []string
+	for _, entry := range p.Entries {
+		for _, source := range entry.Match {
+			if !slices.Contains(all, source) {
+				all = append(all, source)
+			}
+		}
+	}
+	return all
+}
+
+// Match is a message that a pattern found.
+type Match struct {
+	model.Log
+	Time time.Time
+	// LineIndex counts the newlines before the message.
+	LineIndex int
+}
+
+// Matcher finds patterns in log text. It is safe for concurrent use.
+type Matcher struct {
+	set *scan.Set
+	// users lists, for each of the set's expressions, the entries that have it.
+	users  [][]*entry
+	fields fieldReader
+}
+
+type lazyRegexp = func() *regexp.Regexp
+
+type entry struct {
+	Entry
+	order                          int
+	require, unless, near, notNear lazyRegexp
+	extract                        []lazyRegexp
+	when                           *vm.Program
+}
+
+// NewMatcher compiles patterns.
+func NewMatcher(patterns Patterns) (*Matcher, error) {
+	expressions := patterns.Expressions()
+	set, err := scan.Compile(expressions)
+	if err != nil {
+		return nil, err
+	}
+	m := &Matcher{set: set, users: make([][]*entry, len(expressions))}
+	if m.fields, err = newFieldReader(patterns); err != nil {
+		return nil, err
+	}
+	for order, source := range patterns.Entries {
+		e, err := compileEntry(source, order)
+		if err != nil {
+			return nil, fmt.Errorf("%s pattern %s: %w", source.Rule, source.Name, err)
+		}
+		for _, expression := range e.Match {
+			i := slices.Index(expressions, expression)
+			m.users[i] = append(m.users[i], e)
+		}
+	}
+	return m, nil
+}
+
+func compileEntry(source Entry, order int) (e *entry, err error) {
+	lazy := func(expression string) lazyRegexp {
+		if expression == "" {
+			return nil
+		}
+		err = cmp.Or(err, scan.Check(expression))
+		return scan.Lazy(expression)
+	}
+	e = &entry{Entry: source, order: order}
+	e.Lines = cmp.Or(e.Lines, defaultLines)
+	e.require, e.unless, e.near, e.notNear = lazy(e.Require), lazy(e.Unless), lazy(e.Near), lazy(e.NotNear)
+	for _, expression := range e.Extract {
+		e.extract = append(e.extract, lazy(cmp.Or(expression, "$^")))
+	}
+	if err == nil && e.When != "" {
+		e.when, err = compileMatchTest(e.When)
+	}
+	return e, err
+}
+
+type finding struct {
+	hit    scan.Hit
+	entry  *entry
+	fields map[string]string
+}
+
+// Find returns the messages on a page, in order.
+func (m *Matcher) Find(page *scan.Page) []Match {
+	var findings []finding
+	for _, hit := range m.set.Find(page) {
+		var base map[string]string
+		for _, e := range m.users[hit.Pattern] {
+			if base == nil {
+				base = m.fields.own(hit)
+			}
+			if e.holds(hit, base) && e.fits(hit) {
+				findings = append(findings, finding{hit, e, base})
+			}
+		}
+	}
+	var matches []Match
+	for len(findings) > 0 {
+		n := 1
+		for n < len(findings) && sameMessage(findings[n-1].hit, findings[n].hit) {
+			n++
+		}
+		for _, f := range onePerRule(findings[:n]) {
+			matches = append(matches, m.describe(f))
+		}
+		findings = findings[n:]
+	}
+	return matches
+}
+
+func sameMessage(a, b scan.Hit) bool {
+	_, end := a.Span()
+	start, _ := b.Span()
+	return a.SameLine(b) || start < end
+}
+
+// onePerRule keeps, of one line's findings, those of each rule's first pattern
+// and expression of each role. A message is often recognised twice, by its text
+// and its number, and must count once. One expression that matches twice means
+// two messages with the break between them lost.
+func onePerRule(findings []finding) []finding {
+	type slot struct {
+		rule string
+		// Clues differ by name: a line may hold both "down" and "up".
+		name string
+	}
+	slotOf := func(f finding) slot {
+		if f.entry.Role == RoleFault || f.entry.Role == RoleDetail {
+			return slot{f.entry.Rule, ""}
+		}
+		return slot{f.entry.Rule, f.entry.Name}
+	}
+	first := map[slot]finding{}
+	known := false
+	for _, f := range findings {
+		known = known || !f.entry.Fallback
+		best, ok := first[slotOf(f)]
+		if !ok || cmp.Or(f.entry.order-best.entry.order, f.hit.Pattern-best.hit.Pattern) < 0 {
+			first[slotOf(f)] = f
+		}
+	}
+	var kept []finding
+	for _, f := range findings {
+		best := first[slotOf(f)]
+		if f.entry == best.entry && f.hit.Pattern == best.hit.Pattern && (!f.entry.Fallback || !known) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func (e *entry) holds(hit scan.Hit, fields map[string]string) bool {
+	if e.when == nil {
+		return true
+	}
+	line := hit.Line()
+	result, err := expr.Run(e.when, &facts.Match{Field: fields, Level: line.Level - 1, Kernel: line.Kernel, Uptime: line.Uptime.Seconds()})
+	return err == nil && result == true
+}
+
+func (e *entry) fits(hit scan.Hit) bool {
+	if e.require != nil && !e.require().MatchString(hit.Message()) || e.unless != nil && e.unless().MatchString(hit.Message()) {
+		return false
+	}
+	if e.near == nil && e.notNear == nil {
+		return true
+	}
+	around := strings.Join([]string{hit.Before(e.Lines), hit.Line().Tag, hit.Excerpt(), hit.After(e.Lines)}, " ")
+	return (e.near == nil || e.near().MatchString(around)) && (e.notNear == nil || !e.notNear().MatchString(around))
+}
+
+func (m *Matcher) describe(f finding) Match {
+	line := f.hit.Line()
+	match := Match{Time: line.Time, LineIndex: f.hit.LineIndex, Log: model.Log{
+		Kernel: line.Kernel,
+		Rule:   f.entry.Rule, Pattern: f.entry.Name, Host: line.Host, Repeats: line.Repeats, Uptime: line.Uptime,
+		Text: plain.Truncate(plain.Line(f.hit.Excerpt()), maxTextBytes),
+	}}
+	if f.entry.Role == RoleContext {
+		return match
+	}
+	match.Fields = m.fields.all(f)
+	if host := match.Fields["host"]; host != "" {
+		match.Host = host
+		delete(match.Fields, "host")
+	}
+	if match.Fields["rank"] == "" && line.Rank != "" {
+		match.Fields["rank"] = line.Rank
+	}
+	return match
+}

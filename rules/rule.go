@@ -1,0 +1,227 @@
+// Package rules is the catalogue of failure signatures, its loader and the
+// matcher that finds its patterns in log text. docs/rules.md describes the
+// file format.
+package rules
+
+import (
+	"time"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/vm"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rdmawatch/rdmawatch/internal/facts"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// Rule is one signature.
+type Rule struct {
+	ID          string  `yaml:"id"`
+	Title       string  `yaml:"title"`
+	Subject     Subject `yaml:"subject"`
+	Verdict     `yaml:",inline"`
+	Explanation string `yaml:"explanation"`
+	// Explains lists the signatures that can be symptoms of this one.
+	Explains []string `yaml:"explains"`
+	// JobMistake marks faults that are usually a job's own.
+	JobMistake bool `yaml:"job_mistake"`
+	// RaisedBySymptoms makes an info incident a warning once it explains another.
+	RaisedBySymptoms bool `yaml:"raised_by_symptoms"`
+	// Together folds incidents that many nodes have at once into one.
+	Together *Together `yaml:"together"`
+	// Fallback marks the rule that takes the lines and events that no other rule knows.
+	Fallback bool `yaml:"fallback"`
+	Disabled bool `yaml:"disabled"`
+
+	// QuietPeriod is how long an incident outlives its last line or counter rise.
+	QuietPeriod time.Duration `yaml:"quiet_period"`
+	// ClearAfter is how long its condition must stay clear.
+	ClearAfter time.Duration      `yaml:"clear_after"`
+	Thresholds map[string]float64 `yaml:"thresholds"`
+
+	Patterns []Pattern `yaml:"patterns"`
+	// AddPatterns lets a site's file extend a built-in rule's patterns.
+	AddPatterns []Pattern   `yaml:"add_patterns"`
+	Conditions  []Condition `yaml:"conditions"`
+	Causes      []Cause     `yaml:"causes"`
+
+	Examples   []Example `yaml:"examples"`
+	NearMisses []Example `yaml:"near_misses"`
+
+	// Files lists the files that the rule came from, the built-in one first.
+	Files []File `yaml:"-"`
+}
+
+// Together says when a rule's incidents have a shared cause.
+type Together struct {
+	// Signature is the shared incident's.
+	Signature string `yaml:"signature"`
+	// Nodes is the least number of nodes.
+	Nodes int `yaml:"nodes"`
+	// Within is the longest gap between one incident's start and the next.
+	Within  time.Duration `yaml:"within"`
+	Verdict `yaml:",inline"`
+}
+
+// Subject is the kind of thing that a rule's incidents are about.
+type Subject string
+
+// The subjects.
+const (
+	SubjectPort   Subject = "port"
+	SubjectDevice Subject = "device"
+	SubjectNode   Subject = "node"
+	SubjectPair   Subject = "pair"
+	SubjectFabric Subject = "fabric"
+)
+
+// Verdict is how a finding is worded and ranked. Patterns, conditions and
+// causes override the parts of their rule's verdict that they set.
+type Verdict struct {
+	Severity   model.Severity   `yaml:"severity" json:"severity"`
+	Confidence model.Confidence `yaml:"confidence" json:"confidence"`
+	Summary    string           `yaml:"summary" json:"summary"`
+	NextSteps  []string         `yaml:"next_steps" json:"next_steps,omitempty"`
+}
+
+// Role is what a matching line does.
+type Role string
+
+// The roles.
+const (
+	RoleFault   Role = "fault"   // opens the incident and counts
+	RoleDetail  Role = "detail"  // opens it, but is part of an occurrence that another line counts
+	RoleClue    Role = "clue"    // is remembered for the subject, for conditions to weigh
+	RoleContext Role = "context" // is remembered for the whole file or source
+	RoleAddress Role = "address" // says that field.address is its author's
+	RoleClear   Role = "clear"   // says that the fault is over
+)
+
+// Pattern is a named family of log messages.
+type Pattern struct {
+	Name string `yaml:"name"`
+	Role Role   `yaml:"role"`
+	// Message names a shared list of expressions, in addition to Match.
+	Message string `yaml:"message"`
+	Filter  `yaml:",inline"`
+	Verdict `yaml:",inline"`
+}
+
+// Filter decides which lines are a pattern's, and what is taken from them.
+type Filter struct {
+	Match List `yaml:"match" json:"match"`
+	// Require and Unless are tried on the message.
+	Require string `yaml:"require" json:"require,omitempty"`
+	Unless  string `yaml:"unless" json:"unless,omitempty"`
+	// Near and NotNear are tried on the message and Lines lines on either side.
+	Near    string `yaml:"near" json:"near,omitempty"`
+	NotNear string `yaml:"not_near" json:"not_near,omitempty"`
+	// Extract takes further fields from the message and the Lines lines after it.
+	Extract List   `yaml:"extract" json:"extract,omitempty"`
+	Lines   int    `yaml:"lines" json:"lines,omitempty"`
+	When    string `yaml:"when" json:"when,omitempty"`
+}
+
+// List is a list of strings that YAML may give as a single one.
+type List []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(l))
+}
+
+// Trigger is the kind of news on which a condition is evaluated.
+type Trigger string
+
+// The triggers. A condition on a port, host or agent is a state that lasts
+// until it turns false. The others are occurrences.
+const (
+	OnPort     Trigger = "port"
+	OnHost     Trigger = "host"
+	OnAgent    Trigger = "agent"
+	OnCounters Trigger = "counters"
+	OnLatency  Trigger = "latency"
+	OnLog      Trigger = "log"
+	OnLoss     Trigger = "loss"
+)
+
+// Condition is a test of readings, or of the clues that patterns left.
+type Condition struct {
+	Name string  `yaml:"name"`
+	On   Trigger `yaml:"on"`
+	Test `yaml:",inline"`
+	// Hold is how long it must be true, live, before an incident opens.
+	Hold time.Duration `yaml:"hold"`
+	// BootGrace is how long after boot it may be true without meaning anything.
+	BootGrace time.Duration `yaml:"boot_grace"`
+	Verdict   `yaml:",inline"`
+}
+
+// Cause refines a finding about a port. The first whose test holds applies.
+type Cause struct {
+	Code    string `yaml:"code"`
+	Test    `yaml:",inline"`
+	Verdict `yaml:",inline"`
+}
+
+// Test is a boolean expression over facts.
+type Test struct {
+	When    string `yaml:"when"`
+	program *vm.Program
+}
+
+// Holds evaluates the test. One that fails at run time does not hold.
+func (t Test) Holds(env *facts.Env) bool {
+	result, err := expr.Run(t.program, env)
+	return err == nil && result == true
+}
+
+// Example is an input that must, or as a near miss must not, raise its rule.
+type Example struct {
+	// Text is given to diagnose.
+	Text string `yaml:"text"`
+	// Steps are played to a live engine.
+	Steps []Step `yaml:"steps"`
+	// Cause, Severity, Count and Fields, where set, must be what the incident has.
+	Cause    string            `yaml:"cause"`
+	Severity model.Severity    `yaml:"severity"`
+	Count    int               `yaml:"count"`
+	Fields   map[string]string `yaml:"fields"`
+}
+
+// UnmarshalYAML takes a plain string as the example's text.
+func (e *Example) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*e = Example{Text: node.Value}
+		return nil
+	}
+	type fields Example
+	return node.Decode((*fields)(e))
+}
+
+// Step is a moment in a live example.
+type Step struct {
+	At time.Duration `yaml:"at"`
+	// Nodes is a host list of the nodes that report. The default is n1.
+	Nodes string `yaml:"nodes"`
+	// Event is a model.Event, with the keys of its JSON form.
+	Event yaml.Node `yaml:"event"`
+	// Log is a line that the nodes' kernels print.
+	Log string `yaml:"log"`
+	// Silent declares the nodes' agents silent.
+	Silent bool `yaml:"silent"`
+}
+
+// Pattern returns the pattern with this name, or nil.
+func (r *Rule) Pattern(name string) *Pattern {
+	for i := range r.Patterns {
+		if r.Patterns[i].Name == name {
+			return &r.Patterns[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/rdmawatch/rdmawatch/internal/strictyaml"
+)
+
+// vocabulary is what all rules share.
+type vocabulary struct {
+	// Macros are pieces of expressions, used as <<name>>.
+	Macros map[string]string `yaml:"macros"`
+	// Messages are lists of expressions whose matches several rules classify.
+	Messages  map[string]List `yaml:"messages"`
+	Extract   List            `yaml:"extract"`
+	Translate []Translation   `yaml:"translate"`
+}
+
+// Translation fills one field from another by a table, as a status from its name.
+type Translation struct {
+	From   string            `yaml:"from" json:"from"`
+	To     string            `yaml:"to" json:"to"`
+	Values map[string]string `yaml:"values" json:"values"`
+}
+
+func (v *vocabulary) load(data []byte) error {
+	if err := strictyaml.Decode(data, v); err != nil {
+		return err
+	}
+	for i := range v.Extract {
+		if err := v.expand(&v.Extract[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var macroUse = regexp.MustCompile(`<<(\w+)>>`)
+
+func (v *vocabulary) expand(expr *string) (err error) {
+	*expr = macroUse.ReplaceAllStringFunc(*expr, func(use string) string {
+		body, ok := v.Macros[use[2:len(use)-2]]
+		if !ok {
+			err = fmt.Errorf("unknown macro %s", use)
+		} else if inner := v.expand(&body); inner != nil {
+			err = inner
+		}
+		return "(?:" + body + ")"
+	})
+	return err
+}

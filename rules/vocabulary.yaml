@@ -1,0 +1,132 @@
+# What all rules share. docs/rules.md explains each section.
+
+macros:
+  pci: '[0-9a-f]{4,5}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]'
+  ipv4: '\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}'
+  host: '[a-z0-9](?:[\w.-]*[a-z0-9])?'
+  device: '(?:mlx[45]_(?:bond_)?|mthca|qib|ipath|hfi1_|bnxt_re(?:_bond)?|irdma|i40iw|qedr|ionic_|erdma_|efa_|cxgb4_|ocrdma|hns_|rxe_?|siw|ibv_device)\d+|(?:roce|rdma|iw)(?:P\d+)?p\d+s\d+(?:f\d+)?'
+  ipoib: '(?:mlx[45]_)?ib(?:\d+|[spo]\d\w*)(?:\.[0-9a-f]{4})?'
+  # The prefix of a line from an RDMA adapter's driver.
+  driver: '(?:mlx[45]_(?:core|ib|en)|ib_mthca|ib_qib|ib_ipath|hfi1|irdma|bnxt_(?:re|en)|efa|erdma|qedr|ocrdma|iw_cxgb4)'
+  # Signs that the text around a general phrase is about RDMA.
+  rdma: 'rdma|verbs|ibv|\bibd?\b|\bib[_0-9]|_ib\b|infiniband|roce|iwarp|mlx|mellanox|connectx|mthca|hfi1|bnxt_re|\befa\b|openib|openfabrics|o2ib|dapl|\bucx\b|nccl|\bqpn?\b|_qp|\bcqe?\b|_cq\b|\bwc\b|\bwc[_.]|wr_?id|\bhca|\brnic|vendor.?err|[rl]key|work (?:request|completion|item)|ib failure|iberror'
+  # Pasted source code names errors without having them.
+  code: '\bcase (?:IBV?|RDMA)_\w+ ?:|[=!]= ?(?:IBV?|RDMA)_\w+ ?[)|&]|#define |printf ?\('
+  failed: 'fail(?:ed|ure|s)?|error'
+  cannot: 'fail(?:ed)? to|unable to|could ?n.?t|could not|can ?not|can.t'
+  # What may stand between a call's name and the word that it failed.
+  args: '(?: ?\([^()]{0,200}(?:\([^()]{0,60}\)[^()]{0,100})?\))?:?(?: (?:call|has|for \w+|on \S+|returned|with))* ?'
+  # What libraries print before the name of an asynchronous event.
+  async: '(?:async(?:hronous)? (?:\w+ )?event|got (?:\w+ )?event|event type)(?: on [^:]{1,60}(?::\d+)?)? ?[:=]? ?'
+  memlock_hint: 'max locked memory|ulimit -l|RLIMIT_MEMLOCK|memlock limit'
+  boot: 'firmware version:|renamed from|available PCIe bandwidth|StrdRq|enabling device|Shutdown was called|Reached target (?:Shutdown|Reboot)|Stopp(?:ing|ed) Network'
+
+messages:
+  # A failed work completion. Rules classify it by field.status.
+  completion:
+    - 'error polling [HL]P CQ with status [A-Z ]+? status number (?P<status>\d+)(?: for)?'
+    - 'Got completion (?:from peer \S+ )?with (?:error |status ?= ?(?:\w+\()?)(?P<status>\d+)'
+    - '\(synd 0x(?P<synd>[0-9a-f]+) vend'
+    - 'DTO completion ERR: status (?P<status_hex>[0-9a-f]{1,2})\b'
+    - 'DTO completion ERROR: (?P<status>\d+)'
+    - 'WC error: (?P<status>\d+), Message'
+    - 'failed (?:cm )?(?:send|recv) event \(status=(?P<status>\d+)'
+    - 'cm recv error \(status=(?P<status>\d+)'
+    - 'Failed status (?P<status>\d+):? (?:for )?wr_id'
+    - '\b(?:wc|cqe)(?:\[\w+\])?[_ .>-]*status ?[=:]? ?\(?(?P<status>\d{1,2})\b'
+    - '\bwork (?:completion|item|request)(?: (?:has|with|error|failed|failure|returned))*[:,]? \(?(?:status|code)(?: code)? ?[=:]? ?\(?(?P<status>\d{1,2})\b'
+    - '\bstatus ?[=:]? ?(?P<status>\d{1,2})\b[^.;]{0,60}?vend(?:or)?[ _]?err'
+    - '\b(?:send|recv|receive|cq|rdma) completion(?: (?:has|had|with|error|failed|failure))*[:,]? \(?status ?[=:]? ?(?P<status>\d{1,2})\b'
+    - '\b(?:IBV?|VAPI)_WC_(?P<status_name>\w+_ERR)\b'
+    - '(?P<status_text>transport retry count(?:er)? exceeded|RNR retry count(?:er)? exceeded|Receive-no-ready retry count exceeded)'
+    - '(?P<status_text>local length error|local QP operation error|local protection error|remote invalid request error|remote operation error)'
+    - '(?P<status_text>Work Request Flushed Error|WR flushed)'
+    - 'status (?P<status_text>RETRY EXCEEDED ERROR|RECEIVER NOT READY RETRY EXCEEDED ERROR)'
+  link-down:
+    - 'mlx5_core <<pci>>:? (?P<netdev>[\w.]+): Link down'
+    - 'mlx4_en:? (?:<<pci>>:? )?(?P<netdev>[\w.]+): Link Down'
+    - 'bnxt_en <<pci>>:? (?P<netdev>[\w.]+): NIC Link is Down'
+    - '\bPort: (?P<port>\d+) Link DOWN'
+    - 'Link state changed from ACTIVE to Down'
+    - '8051: Link down'
+    - 'hfi1_\d+: (?:\w+: )?Link down reason'
+    - '<<async>>port (?:\d+ )?error'
+    - 'IBV_EVENT_PORT_ERR\b'
+    - 'Got FATAL event 10\b'
+    - 'SM port is down'
+    - 'Network controller link is down'
+    - '(?:Mellanox|ConnectX).{0,80}?detected that the link (?:connected to port \d )?is down'
+    - 'infiniband (?P<device>\w+): set down'
+  link-up:
+    - 'mlx5_core <<pci>>:? (?P<netdev>[\w.]+): Link up'
+    - 'mlx4_en:? (?:<<pci>>:? )?(?P<netdev>[\w.]+): Link Up'
+    - 'bnxt_en <<pci>>:? (?P<netdev>[\w.]+): NIC Link is Up'
+    - '\bPort: (?P<port>\d+) Link ACTIVE'
+    - 'Link state changed from \w+ to ACTIVE'
+    - '8051: Link up'
+    - '<<async>>port (?:\d+ )?active'
+    - 'IBV_EVENT_PORT_ACTIVE'
+    - 'SM port is up'
+    - 'Network controller link is up'
+    - 'infiniband (?P<device>\w+): set active'
+
+# Tried on every matched message, for fields that its pattern did not give.
+extract:
+  - '\bfrom (?P<host><<host>>) to: (?P<peer><<host>>)'
+  - '\[\[\d+,\d+\],(?P<rank>\d+)\]|\[<<host>>:mpi_rank_(?P<rank>\d+)\]'
+  - '\[(?P<host><<host>>):mpi_rank_\d+\]|\bmlx5: (?P<host><<host>>): got completion'
+  - '\bdest rank ?= ?(?P<peer_rank>\d+)'
+  - '\bpeer (?P<peer>[\w.:%-]+)<\d+>|(?P<peer><<ipv4>>)@o2ib|\b(?:peer_nic|dst|dest_addr|peer|to)[=:]? ?(?P<peer><<ipv4>>)|vendor_err 0x\w+ - (?P<peer><<ipv4>>)'
+  - '\bremote ?Gids?:? ?(?P<peer_gid>[0-9a-f]*:[0-9a-f:.]+)'
+  - '\b[rd]lid[ =](?P<peer_lid>(?:0x)?[0-9a-f]+)\b'
+  - '\b(?:local_nic:|hca|on dev) (?P<device><<device>>)(?::(?P<port>\d)\b)?'
+  - '\b(?P<device><<device>>)(?:(?::|/| port )(?P<port>\d)\b)?|\binfiniband (?P<device>\w+):'
+  - '\b(?P<pci><<pci>>)(?: (?P<netdev>[a-z][\w.]+):)?'
+  - '(?:^| )(?P<netdev><<ipoib>>)(?::| \()'
+  - '\bport(?::? #?|=)(?P<port>[1-4])\b'
+
+translate:
+  - from: synd
+    to: status
+    values: {"1": "1", "2": "2", "4": "4", "5": "5", "6": "6", "10": "7", "11": "8", "12": "9", "13": "10", "14": "11", "15": "12", "16": "13"}
+  - from: status_hex
+    to: status
+    values: {"1": "1", "2": "2", "4": "4", "5": "5", "6": "6", "7": "7", "8": "8", "9": "9", a: "10", b: "11", c: "12", d: "13", "12": "12"}
+  - from: status_name
+    to: status
+    values:
+      loc_len_err: "1"
+      loc_qp_op_err: "2"
+      loc_prot_err: "4"
+      wr_flush_err: "5"
+      mw_bind_err: "6"
+      bad_resp_err: "7"
+      loc_access_err: "8"
+      rem_inv_req_err: "9"
+      rem_access_err: "10"
+      rem_op_err: "11"
+      retry_exc_err: "12"
+      rnr_retry_exc_err: "13"
+      fatal_err: "19"
+      resp_timeout_err: "20"
+      general_err: "21"
+  - from: status_text
+    to: status
+    values:
+      local length error: "1"
+      local qp operation error: "2"
+      local protection error: "4"
+      work request flushed error: "5"
+      wr flushed: "5"
+      local access error: "8"
+      remote invalid request error: "9"
+      invalid request error: "9"
+      remote access error: "10"
+      remote operation error: "11"
+      transport retry counter exceeded: "12"
+      transport retry count exceeded: "12"
+      retry exceeded error: "12"
+      rnr retry counter exceeded: "13"
+      rnr retry count exceeded: "13"
+      receive-no-ready retry count exceeded: "13"
+      receiver not ready retry exceeded error: "13"
