@@ -1,0 +1,69 @@
+package rdma
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rdma/internal/tooltext"
+)
+
+// Dossier gathers what files say about ports, in the output of tools and in
+// saved sysfs trees, and joins it into one reading of each.
+type Dossier struct {
+	parser *tooltext.Parser
+	trees  map[string]*savedTree
+}
+
+// Tokens is the tool output that was found on a page.
+type Tokens struct{ hits []scan.Hit }
+
+// NewDossier returns an empty dossier.
+func NewDossier() *Dossier {
+	return &Dossier{parser: tooltext.NewParser(), trees: map[string]*savedTree{}}
+}
+
+// Scan finds the tool output on a page. Unlike the other methods, it may run concurrently.
+func (d *Dossier) Scan(page *scan.Page) Tokens { return Tokens{d.parser.Scan(page)} }
+
+// Add takes a page's tokens. The pages of one source must come in order.
+// lineNumber turns a line's index on the page into its number in the source, or
+// into 0 if the line belongs to a neighbouring page.
+func (d *Dossier) Add(tokens Tokens, source string, lineNumber func(index int) int) {
+	for _, hit := range tokens.hits {
+		if line := lineNumber(hit.LineIndex); line > 0 {
+			d.parser.Add(hit, source, line)
+		}
+	}
+}
+
+// PromptNode returns the one node whose shell prompt a source shows, or "".
+func (d *Dossier) PromptNode(source string) string { return d.parser.PromptNode(source) }
+
+// IsSysfs reports whether a slash-separated path is a file of a saved sysfs tree that AddSysfs wants.
+func IsSysfs(path string) bool {
+	_, name := splitSaved(path)
+	return name != ""
+}
+
+// AddSysfs takes one file of a saved sysfs tree.
+func (d *Dossier) AddSysfs(path, content string) {
+	root, name := splitSaved(path)
+	if name == "" {
+		return
+	}
+	if d.trees[root] == nil {
+		d.trees[root] = newSavedTree()
+	}
+	d.trees[root].add(path, name, content)
+}
+
+// Batches returns the readings as each node's agent would have sent them.
+// nodeOf names the node that a file came from, or returns "".
+func (d *Dossier) Batches(nodeOf func(source string) string) []model.Batch {
+	for _, root := range slices.Sorted(maps.Keys(d.trees)) {
+		d.parser.AddPorts(d.trees[root].ports())
+	}
+	return d.parser.Batches(nodeOf)
+}

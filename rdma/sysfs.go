@@ -1,0 +1,141 @@
+package rdma
+
+import (
+	"errors"
+	"maps"
+	"net"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rdma/internal/discover"
+)
+
+// layoutInterval is how often firmware, GIDs, PCIe link and interface names are
+// read again while a port's state stays the same.
+const layoutInterval = 30 * time.Second
+
+// PortReader reads all ports of a sysfs tree, again and again. It is not safe
+// for concurrent use.
+type PortReader struct {
+	root    string
+	devices map[string]*deviceReader
+	last    []model.Port
+}
+
+// NewPortReader returns a reader of the tree at root, normally /sys.
+func NewPortReader(root string) *PortReader {
+	return &PortReader{root: root, devices: map[string]*deviceReader{}}
+}
+
+// Read finds the devices anew and returns their ports. With an error, it still
+// returns all that it could read, and the last known values of the rest.
+func (r *PortReader) Read() ([]model.Port, error) { return r.read(stallAfter) }
+
+// ReadPorts reads a tree once, as PortReader does.
+func ReadPorts(root string) ([]model.Port, error) { return NewPortReader(root).read(0) }
+
+func (r *PortReader) read(stalledFor time.Duration) ([]model.Port, error) {
+	found, err := discover.Devices(r.root)
+	if err != nil {
+		return r.last, err
+	}
+	maps.DeleteFunc(r.devices, func(name string, _ *deviceReader) bool {
+		return !slices.ContainsFunc(found, func(d discover.Device) bool { return d.Name == name })
+	})
+	var group sync.WaitGroup
+	for _, device := range found {
+		if r.devices[device.Name] == nil {
+			r.devices[device.Name] = &deviceReader{tree: newLiveTree(r.root, true)}
+		}
+		reader := r.devices[device.Name]
+		group.Go(func() { reader.read(device) })
+	}
+	group.Wait()
+
+	r.last = []model.Port{}
+	var problems []error
+	for _, device := range found {
+		r.last = append(r.last, r.devices[device.Name].ports...)
+		problems = append(problems, r.devices[device.Name].tree.problems(stalledFor)...)
+	}
+	return r.last, errors.Join(problems...)
+}
+
+type deviceReader struct {
+	tree      *liveTree
+	excluded  bool
+	readAt    time.Time
+	adapter   model.Adapter
+	layouts   []portLayout
+	addresses map[string][]string
+	ports     []model.Port
+}
+
+func (d *deviceReader) read(device discover.Device) {
+	if d.readAt.IsZero() {
+		d.excluded, d.readAt = isSwitchManagement(d.tree, device.Name), time.Now()
+	}
+	if d.excluded {
+		return
+	}
+	ports := make([]model.Port, len(device.Ports))
+	for i, number := range device.Ports {
+		ports[i] = readPort(d.tree, device.Name, number)
+	}
+	same := slices.EqualFunc(ports, d.ports, func(a, b model.Port) bool {
+		return a.Number == b.Number && a.State == b.State && a.Layer == b.Layer && a.Rate == b.Rate
+	})
+	if !same || time.Since(d.readAt) >= layoutInterval {
+		d.readLayouts(device)
+	}
+	for i := range ports {
+		d.layouts[i].complete(d.tree, &ports[i], d.adapter)
+		for j, netdev := range ports[i].Netdevs {
+			addresses := d.addresses[netdev.Name]
+			ports[i].Netdevs[j].Addresses, ports[i].Netdevs[j].Unaddressed = addresses, addresses != nil && len(addresses) == 0
+		}
+	}
+	d.ports = ports
+}
+
+func (d *deviceReader) readLayouts(device discover.Device) {
+	d.adapter, d.readAt = readAdapter(d.tree, device.Name), time.Now()
+	d.layouts, d.addresses = nil, map[string][]string{}
+	for _, number := range device.Ports {
+		layout := readLayout(d.tree, device.Name, number)
+		d.layouts = append(d.layouts, layout)
+		for _, dir := range layout.netdevs {
+			d.addresses[filepath.Base(dir)] = addressesOf(filepath.Base(dir))
+		}
+	}
+}
+
+// addressesOf returns an interface's IP addresses, or nil if the kernel does not
+// know it. Sysfs has no addresses, and they tell an interface that somebody
+// configured from one that NetworkManager merely brought up.
+func addressesOf(name string) []string {
+	netdev, err := net.InterfaceByName(name)
+	if err != nil {
+		return nil
+	}
+	return routable(netdev.Addrs())
+}
+
+// HostAddresses returns the IP addresses by which other nodes can know this one.
+func HostAddresses() []string { return routable(net.InterfaceAddrs()) }
+
+func routable(addresses []net.Addr, err error) []string {
+	if err != nil {
+		return nil
+	}
+	names := []string{}
+	for _, address := range addresses {
+		if network, ok := address.(*net.IPNet); ok && network.IP.IsGlobalUnicast() {
+			names = append(names, network.IP.String())
+		}
+	}
+	return names
+}
