@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+const (
+	// addressMemory is how long an address that has moved is remembered, for errors that arrive late.
+	addressMemory = 24 * time.Hour
+	maxAddresses  = 512
+)
+
+// address is one name by which other nodes' errors may call a node, and when it held.
+type address struct {
+	Name  string    `json:"name"`
+	Slot  string    `json:"slot,omitempty"`
+	From  time.Time `json:"from,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// Hearsay is set on an address from a log line, which an agent's report outranks.
+	Hearsay bool `json:"hearsay,omitempty"`
+}
+
+// addressBook lists the nodes that have or had each address.
+type addressBook map[string][]*node
+
+// canonical gives each address one spelling: an IP address or GID as Go prints
+// it, and a host name short and in lower case.
+func canonical(name string) string {
+	name, _, _ = strings.Cut(name, "@")
+	if ip, err := netip.ParseAddr(name); err == nil {
+		return ip.WithZone("").Unmap().String()
+	}
+	short, _, _ := strings.Cut(name, ".")
+	return strings.ToLower(short)
+}
+
+func lidAddress(lid int) string { return "lid " + strconv.Itoa(lid) }
+
+// numberAddress spells a LID or GUID from a log line as the book does.
+func numberAddress(kind, text string) string {
+	number, err := strconv.ParseUint(text, 0, 64)
+	switch {
+	case err != nil || number == 0:
+		return ""
+	case kind == "guid":
+		return fmt.Sprintf("0x%016x", number)
+	case number >= 0xc000: // RoCE's stand-in, or multicast
+		return ""
+	}
+	return lidAddress(int(number))
+}
+
+func (n *node) names() []string {
+	names := []string{canonical(n.Name), canonical(n.Hostname)}
+	for _, a := range n.Addresses {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+func (b addressBook) add(n *node) {
+	for _, name := range n.names() {
+		if name != "" && !slices.Contains(b[name], n) {
+			b[name] = append(b[name], n)
+		}
+	}
+}
+
+func (b addressBook) remove(n *node) {
+	for _, name := range n.names() {
+		if b[name] = slices.DeleteFunc(b[name], func(known *node) bool { return known == n }); len(b[name]) == 0 {
+			delete(b, name)
+		}
+	}
+}
+
+// claimAddresses records what a reading shows, and ends the claims that it does not.
+func (n *node) claimAddresses(host *model.Host, at time.Time) {
+	var current []address
+	for _, ip := range host.Addresses {
+		current = append(current, address{Name: canonical(ip)})
+	}
+	for _, s := range n.Slots {
+		var names []string
+		if s.Port.LID > 0 && !s.Port.Switch {
+			names = append(names, lidAddress(s.Port.LID))
+		}
+		for _, gid := range s.Port.GIDs {
+			names = append(names, canonical(gid.Address))
+		}
+		for _, netdev := range s.Port.Netdevs {
+			names = append(names, netdev.Addresses...)
+		}
+		for _, name := range append(names, s.Port.GUID) {
+			if name != "" && !s.Missing {
+				current = slices.DeleteFunc(current, func(a address) bool { return a.Name == name && a.Slot == "" })
+				current = append(current, address{Name: name, Slot: s.Key})
+			}
+		}
+	}
+	for i := range n.Addresses {
+		a := &n.Addresses[i]
+		if !a.Until.IsZero() || a.Hearsay {
+			continue
+		}
+		if j := slices.IndexFunc(current, func(c address) bool { return c.Name == a.Name && c.Slot == a.Slot }); j >= 0 {
+			current = slices.Delete(current, j, j+1)
+		} else {
+			a.Until = at
+		}
+	}
+	n.Addresses = slices.DeleteFunc(n.Addresses, func(a address) bool { return !a.Until.IsZero() && at.Sub(a.Until) > addressMemory })
+	for _, a := range current[:min(len(current), max(0, maxAddresses-len(n.Addresses)))] {
+		a.From = at
+		n.Addresses = append(n.Addresses, a)
+	}
+}
+
+// hear records an address that a log line gives as its author's.
+func (e *Engine) hear(n *node, name string, at time.Time) {
+	name = canonical(name)
+	if name == "" || len(n.Addresses) >= maxAddresses/2 || slices.Contains(e.book[name], n) {
+		return
+	}
+	n.Addresses = append(n.Addresses, address{Name: name, From: at, Hearsay: true})
+	e.book.add(n)
+	e.changes.mark(nodeKind, n.Name)
+	e.correlateSoon()
+}
+
+// nodeNamed returns the node with a host name, short or full, or nil.
+func (e *Engine) nodeNamed(name string) *node {
+	if n := e.nodes[name]; n != nil {
+		return n
+	}
+	var found *node
+	for _, n := range e.book[canonical(name)] {
+		switch {
+		case canonical(n.Name) == canonical(name) && (found == nil || n.Name < found.Name || canonical(found.Name) != canonical(name)):
+			found = n
+		case len(e.book[canonical(name)]) == 1:
+			found = n
+		}
+	}
+	return found
+}
+
+// owner returns who had an address at a time. If several had it, as with LIDs
+// on separate subnets or a bridge address on every node, nobody does.
+func (e *Engine) owner(name string, at time.Time) (*node, string) {
+	const (
+		heldThen = iota
+		// A port that fails loses its address just before the errors that name it.
+		heldLately
+		heldAtAnotherTime
+		heard
+		unrelated
+	)
+	var (
+		owner *node
+		slot  string
+		best  = unrelated
+		tied  bool
+	)
+	for _, n := range e.book[name] {
+		for _, a := range n.Addresses {
+			rank := heldAtAnotherTime
+			switch {
+			case a.Name != name:
+				continue
+			case a.Hearsay:
+				rank = heard
+			case at.Before(a.From):
+			case a.Until.IsZero() || at.Before(a.Until):
+				rank = heldThen
+			case at.Sub(a.Until) < causeReach:
+				rank = heldLately
+			}
+			if rank < best {
+				owner, slot, best, tied = n, a.Slot, rank, false
+			} else if rank == best && n != owner {
+				tied = true
+			}
+		}
+	}
+	switch {
+	case tied:
+		return nil, ""
+	case owner == nil:
+		return cmp.Or(e.nodeNamed(name), e.nodeNamed(withoutInterfaceSuffix(name))), ""
+	}
+	return owner, slot
+}
+
+// withoutInterfaceSuffix turns n003-ib0, a node's name on its IPoIB interface, into n003.
+func withoutInterfaceSuffix(name string) string {
+	if i := strings.LastIndex(name, "-ib"); i > 0 && strings.Trim(name[i+3:], "0123456789") == "" {
+		return name[:i]
+	}
+	return name
+}

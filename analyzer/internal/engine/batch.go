@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/plain"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// position is how far a node's events have been taken, for each of its last spools.
+type position struct {
+	Epochs []epoch `json:"epochs"`
+}
+
+type epoch struct {
+	ID  string `json:"id"`
+	Seq uint64 `json:"seq"`
+}
+
+const keptEpochs = 8
+
+func (e *Engine) applyBatch(batch *model.Batch) {
+	if len(batch.Events) > MaxBatchEvents || batch.Epoch == "" {
+		e.meta.Malformed++
+		return
+	}
+	n := e.node(batch.Node)
+	at := e.epochOf(batch)
+	for _, event := range batch.Events {
+		if event.Seq == 0 {
+			e.meta.Malformed++
+			continue
+		}
+		if event.Seq <= at.Seq {
+			continue
+		}
+		if at.Seq > 0 && event.Seq > at.Seq+1 {
+			e.applyLoss(n, model.Loss{Source: "the agent's events", Count: event.Seq - at.Seq - 1}, e.meta.Now)
+		}
+		at.Seq = event.Seq
+		event.Time = e.eventTime(event.Time, batch.Sent)
+		if !e.applyEvent(n, event) {
+			e.meta.Malformed++
+			continue
+		}
+		e.meta.Events++
+		e.changes.events = append(e.changes.events, model.NodeEvent{Number: e.meta.Events, Node: n.Name, Event: event})
+	}
+	if backlogged := batch.Backlog >= MaxBatchEvents; backlogged != n.Backlogged {
+		e.changeNode(n, e.meta.Now, func() { n.Backlogged = backlogged })
+	}
+}
+
+func (e *Engine) epochOf(batch *model.Batch) *epoch {
+	p := e.positions[batch.Node]
+	if p == nil {
+		p = &position{}
+		e.positions[batch.Node] = p
+	}
+	e.changes.mark(positionKind, batch.Node)
+	i := slices.IndexFunc(p.Epochs, func(known epoch) bool { return known.ID == batch.Epoch })
+	if i < 0 {
+		p.Epochs = append(p.Epochs[max(0, len(p.Epochs)-keptEpochs+1):], epoch{ID: batch.Epoch})
+		i = len(p.Epochs) - 1
+	}
+	return &p.Epochs[i]
+}
+
+// eventTime corrects a node's clock. Nothing can have happened after it was sent.
+func (e *Engine) eventTime(stamp, sent time.Time) time.Time {
+	corrected := stamp.UTC()
+	if skew := sent.Sub(e.meta.Now); !sent.IsZero() && skew.Abs() > time.Second {
+		corrected = corrected.Add(-skew)
+	}
+	if corrected.After(e.meta.Now) || corrected.Year() < 1970 {
+		return e.meta.Now
+	}
+	return corrected
+}
+
+// applyEvent reports whether the event is of a kind that it knows.
+func (e *Engine) applyEvent(n *node, event model.Event) bool {
+	switch {
+	case event.Log != nil:
+		e.applyLog(n, event.Log, event.Time)
+	case event.Host != nil && (len(event.Host.Ports) <= maxPorts || e.snapshot):
+		e.applyHost(n, event.Host, event.Time)
+	case event.Counters != nil:
+		e.applyCounters(n, event.Counters, event.Time)
+	case event.Latency != nil:
+		e.applyLatency(n, event.Latency, event.Time)
+	case event.Source != nil:
+		e.applySource(n, *event.Source, event.Time)
+	case event.Loss != nil:
+		e.applyLoss(n, *event.Loss, event.Time)
+	case event.Agent != nil:
+		e.applyAgent(n, event.Agent, event.Time)
+	default:
+		return false
+	}
+	return true
+}
+
+func describeLoss(loss model.Loss) string {
+	text := "an unknown number from " + loss.Source
+	if loss.Count > 0 {
+		text = fmt.Sprintf("%d from %s", loss.Count, loss.Source)
+	}
+	if loss.Detail != "" {
+		text += " (" + loss.Detail + ")"
+	}
+	return tidy(text)
+}
+
+// tidy makes text that an agent sent safe to store and show.
+func tidy(text string) string { return plain.Truncate(plain.Line(text), 1000) }

@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+const (
+	// maxTracks bounds the subjects that log lines can invent. Past it they fold into their reader.
+	maxTracks  = 100_000
+	mostFields = 24
+	runMemory  = 24 * time.Hour
+)
+
+// run remembers the context lines of one file or source.
+type run struct {
+	Seen     []string  `json:"seen"`
+	ForgetAt time.Time `json:"forget_at"`
+}
+
+// runName is the same for all readers of a shared file.
+func runName(reader *node, log *model.Log) string {
+	if log.File != nil {
+		return log.File.ID
+	}
+	return reader.Name + " " + log.Source
+}
+
+func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
+	if log.File != nil && !e.firstToReport(reader.Name, *log.File) {
+		return
+	}
+	rule, pattern := e.classify(log)
+	if rule == nil {
+		return
+	}
+	author, fields := e.author(reader, log), tidyFields(log.Fields)
+	switch pattern.Role {
+	case rules.RoleContext:
+		e.noteContext(runName(reader, log), rule.ID+" "+pattern.Name)
+		return
+	case rules.RoleAddress:
+		if n := e.nodes[author]; n != nil || e.snapshot && author != "" {
+			e.hear(e.node(author), fields["address"], at)
+		}
+		return
+	default:
+	}
+
+	about := e.subjectOfLine(rule, author, fields, at)
+	if len(e.tracks) >= maxTracks && e.tracks[trackKey(rule.ID, about)] == nil {
+		about = subjectOf(rule, reader.Name, nil)
+	}
+	t := e.track(rule, about)
+	f := finding{
+		verdict: override(rule.Verdict, pattern.Verdict), trusted: log.Trusted, at: at, order: at, jobs: log.Jobs,
+		evidence: []model.Evidence{{Time: at, Node: author, Source: tidy(log.Source), Line: log.Line, Text: tidy(log.Text), Fields: fields}},
+		vars:     func() vars { return e.varsOf(about, e.newEnv(e.nodes[about.Node]), fields) },
+	}
+	if at.IsZero() && log.Uptime > 0 {
+		f.order = time.Unix(0, 0).Add(log.Uptime)
+	}
+	if n := e.nodes[author]; len(f.jobs) == 0 && n != nil {
+		f.jobs = n.jobIDs()
+	}
+	t.Alert.Sources = addSorted(t.Alert.Sources, severalJobs, runName(reader, log))
+
+	switch pattern.Role {
+	case rules.RoleClue:
+		e.noteClue(rule, t, pattern.Name, runName(reader, log), f)
+	case rules.RoleClear:
+		e.noteClear(rule, t, f)
+	default:
+		if pattern.Role == rules.RoleFault {
+			f.count = 1 + min(max(log.Repeats, 0), 1<<30)
+		}
+		f.evidence = append(t.Clues.takeEvidence(), f.evidence...)
+		e.occur(rule, t, f)
+	}
+	e.save(t)
+}
+
+// classify finds a line's rule and pattern. An agent may be of another version
+// than the analyzer, so a line of an unknown rule is kept as unclassified.
+func (e *Engine) classify(log *model.Log) (*rules.Rule, *rules.Pattern) {
+	rule := e.catalogue.Rule(log.Rule)
+	switch {
+	case rule != nil && rule.Disabled:
+		return nil, nil
+	case rule != nil && log.Pattern == "":
+		return rule, &rules.Pattern{Role: rules.RoleFault}
+	case rule != nil && rule.Pattern(log.Pattern) != nil:
+		return rule, rule.Pattern(log.Pattern)
+	}
+	return e.fallback, &rules.Pattern{Role: rules.RoleFault}
+}
+
+func tidyFields(fields map[string]string) map[string]string {
+	if len(fields) == 0 || len(fields) > mostFields {
+		return nil
+	}
+	tidied := make(map[string]string, len(fields))
+	for name, value := range fields {
+		tidied[tidy(name)] = tidy(value)
+	}
+	return tidied
+}
+
+func (e *Engine) noteContext(name, mark string) {
+	r := e.runs[name]
+	if r == nil {
+		r = &run{}
+		e.runs[name] = r
+	}
+	r.Seen, r.ForgetAt = addSorted(r.Seen, mostFields*10, mark), e.meta.Now.Add(runMemory)
+	e.changes.mark(runKind, name)
+	e.timers.set(recordID{runKind, name}, r.ForgetAt)
+}
+
+func (e *Engine) noteClear(rule *rules.Rule, t *track, f finding) {
+	// A user's line must not clear what the kernel said.
+	if !f.trusted && (t.Clues.Trusted || t.isOpen() && t.Incident.Trusted) {
+		return
+	}
+	t.Clues = clues{}
+	if !t.isOpen() || t.active() {
+		return
+	}
+	addEvidence(t.Incident, f.evidence...)
+	t.Ended = latest(t.Ended, f.order)
+	if e.snapshot {
+		t.Incident.State, t.Incident.ResolvedAt = model.Resolved, f.at
+	} else {
+		t.ClearAt = earliest(t.ClearAt, f.at.Add(rule.ClearAfter))
+	}
+}
+
+// sharedFile records which stretches of a file have been counted, and from which reader.
+type sharedFile struct {
+	Spans    []span    `json:"spans"`
+	ForgetAt time.Time `json:"forget_at"`
+}
+
+type span struct {
+	Reader string `json:"reader"`
+	From   int64  `json:"from"`
+	// Last and Index place the last match that was counted.
+	Last  int64 `json:"last"`
+	Index int   `json:"index,omitempty"`
+}
+
+func (s span) reaches(p model.FilePosition) bool {
+	return cmp.Or(cmp.Compare(s.Last, p.Offset), s.Index-p.Index) >= 0
+}
+
+// firstToReport lets a line of a file count once, however many agents read it.
+// A reader reports in order, so it has covered all between its start and its last line.
+func (e *Engine) firstToReport(reader string, p model.FilePosition) bool {
+	const mostSpans = 64
+	file := e.files[p.ID]
+	if file == nil {
+		file = &sharedFile{}
+		e.files[p.ID] = file
+	}
+	own := slices.IndexFunc(file.Spans, func(s span) bool { return s.Reader == reader })
+	switch {
+	case own >= 0 && file.Spans[own].reaches(p):
+		// A reader never goes back, unless the file was written anew.
+		file.Spans = nil
+	case slices.ContainsFunc(file.Spans, func(s span) bool { return s.From <= p.Offset && s.reaches(p) }):
+		return false
+	}
+	counted := span{reader, p.From, p.Offset, p.Index}
+	file.Spans = slices.DeleteFunc(file.Spans, func(s span) bool {
+		return s.Reader == reader || len(file.Spans) >= mostSpans && s.From >= counted.From && !s.reaches(p)
+	})
+	file.Spans, file.ForgetAt = append(file.Spans, counted), e.meta.Now.Add(7*24*time.Hour)
+	e.changes.mark(fileKind, p.ID)
+	e.timers.set(recordID{fileKind, p.ID}, file.ForgetAt)
+	return true
+}

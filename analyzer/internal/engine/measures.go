@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+const (
+	// riseMemory is the longest window that a rule can ask about.
+	riseMemory = time.Hour
+	// trainingTime is how long a link may count errors after it came up.
+	trainingTime = 10 * time.Second
+	mostCounters = 128
+)
+
+// rise is how a port's error counters grew within one reading.
+type rise struct {
+	At     time.Time         `json:"at"`
+	Deltas map[string]uint64 `json:"deltas"`
+}
+
+func (e *Engine) applyCounters(n *node, counters *model.Counters, at time.Time) {
+	i := slices.IndexFunc(n.Slots, func(s *slot) bool {
+		return !s.Missing && s.Port.Device == counters.Device && s.Port.Number == counters.Port
+	})
+	if i < 0 || counters.Summary || len(counters.Deltas) > mostCounters {
+		return
+	}
+	s, deltas := n.Slots[i], maps.Clone(counters.Deltas)
+	// A link that drops or trains counts errors that say nothing about its cable.
+	if deltas["link_downed"] > 0 || at.Sub(s.ChangedAt) < counters.Interval+trainingTime {
+		maps.DeleteFunc(deltas, func(name string, _ uint64) bool { return name != "link_downed" })
+	}
+	if len(deltas) > 0 {
+		e.noteRise(n, s, deltas, counters.Interval, at)
+	}
+}
+
+func (s *slot) remember(deltas map[string]uint64, at time.Time) {
+	s.Rises = slices.DeleteFunc(s.Rises, func(r rise) bool { return at.Sub(r.At) > riseMemory })
+	// Minutes are fine enough, and keep a noisy port's record small.
+	if last := len(s.Rises) - 1; last >= 0 && !at.Truncate(time.Minute).After(s.Rises[last].At) {
+		for name, delta := range deltas {
+			s.Rises[last].Deltas[name] += delta
+		}
+		s.Rises[last].At = latest(s.Rises[last].At, at)
+		return
+	}
+	s.Rises = append(s.Rises, rise{at, maps.Clone(deltas)})
+}
+
+func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, interval time.Duration, at time.Time) {
+	s.remember(deltas, at)
+	e.changes.mark(nodeKind, n.Name)
+	env := e.newEnv(n)
+	e.aim(env, n, s)
+	// A rule that only looks at counters which did not just rise has no news.
+	var news []string
+	env.Rise = func(counter string, minutes float64) (sum float64) {
+		if deltas[counter] > 0 {
+			news = addSorted(news, mostCounters, fmt.Sprintf("%s +%d", counter, deltas[counter]))
+		}
+		for _, r := range s.Rises {
+			if at.Sub(r.At).Minutes() < minutes {
+				sum += float64(r.Deltas[counter])
+			}
+		}
+		return sum
+	}
+	for _, rc := range e.conditions[rules.OnCounters] {
+		news = nil
+		condition := rc.firstTrue(env)
+		if condition == nil || len(news) == 0 {
+			continue
+		}
+		text := model.Place("", s.Port.Device, s.Port.Number) + ": " + strings.Join(news, ", ")
+		if interval > 0 {
+			text += " in " + interval.Round(time.Second).String()
+		}
+		about := subjectOf(rc.rule, n.Name, s)
+		e.measured(rc.rule, condition, about, e.varsOf(about, env, nil), model.Evidence{Time: at, Node: n.Name, Source: "counters", Text: tidy(text)})
+	}
+}
+
+func (e *Engine) applyLatency(n *node, latency *model.Latency, at time.Time) {
+	env := e.newEnv(n)
+	env.Latency.Samples, env.Latency.Typical, env.Latency.Worst = latency.Samples, latency.Typical.Seconds(), latency.Worst.Seconds()
+	for _, rc := range e.conditions[rules.OnLatency] {
+		if condition := rc.firstTrue(env); condition != nil {
+			about := subjectOf(rc.rule, n.Name, nil)
+			fields := vars{"typical": roughly(latency.Typical), "worst": roughly(latency.Worst)}
+			evidence := latency.Evidence
+			evidence.Time, evidence.Node, evidence.Text = at, n.Name, tidy(evidence.Text)
+			e.measured(rc.rule, condition, about, e.varsOf(about, env, fields), evidence)
+		}
+	}
+}
+
+// roughly prints a duration to three digits.
+func roughly(d time.Duration) string {
+	unit := time.Nanosecond
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+// applyLoss records a loss on a node or, if that is nil, on the stream.
+func (e *Engine) applyLoss(n *node, loss model.Loss, at time.Time) {
+	e.meta.Lost += max(loss.Count, 1)
+	env, name := e.newEnv(n), ""
+	if n != nil {
+		name = n.Name
+	}
+	for _, rc := range e.conditions[rules.OnLoss] {
+		if condition := rc.firstTrue(env); condition != nil {
+			about, text := subjectOf(rc.rule, name, nil), describeLoss(loss)
+			evidence := model.Evidence{Time: at, Node: name, Source: "agent", Text: "lost " + text}
+			e.measured(rc.rule, condition, about, e.varsOf(about, env, vars{"detail": text}), evidence)
+		}
+	}
+}
+
+func (e *Engine) measured(rule *rules.Rule, condition *rules.Condition, about subject, v vars, evidence model.Evidence) {
+	t := e.track(rule, about)
+	f := finding{
+		verdict: override(rule.Verdict, condition.Verdict), vars: func() vars { return v },
+		evidence: append(t.Clues.takeEvidence(), evidence), trusted: true, count: 1, at: evidence.Time,
+	}
+	if n := e.nodes[about.Node]; n != nil {
+		f.jobs = n.jobIDs()
+	}
+	e.occur(rule, t, f)
+	e.save(t)
+}

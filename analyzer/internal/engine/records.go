@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// kind is a type of record. With a record's name it makes the key under which it is stored.
+type kind string
+
+const (
+	metaKind     kind = "meta"
+	nodeKind     kind = "node"
+	positionKind kind = "position"
+	trackKind    kind = "track"
+	runKind      kind = "run"
+	fileKind     kind = "file"
+	// sweepKind has a timer but no record of its own.
+	sweepKind kind = "sweep"
+)
+
+type recordID struct {
+	kind kind
+	name string
+}
+
+func compareRecords(a, b recordID) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name))
+}
+
+type changeSet struct {
+	records   map[recordID]bool
+	incidents map[string]*model.Incident
+	alerts    []model.Alert
+	events    []model.NodeEvent
+	jobs      []model.JobRun
+}
+
+func newChangeSet() changeSet {
+	return changeSet{records: map[recordID]bool{}, incidents: map[string]*model.Incident{}}
+}
+
+func (c *changeSet) mark(k kind, name string) { c.records[recordID{k, name}] = true }
+
+// Changes is what must be stored, in one transaction, after a step.
+type Changes struct {
+	// State holds the engine's records by key. A nil value deletes one.
+	State     map[string][]byte
+	Incidents []model.Incident
+	Alerts    []model.Alert
+	Events    []model.NodeEvent
+	Jobs      []model.JobRun
+}
+
+// Pending is the number of records that have changed since TakeChanges.
+func (e *Engine) Pending() int {
+	return len(e.changes.records) + len(e.changes.incidents) + len(e.changes.alerts) + len(e.changes.events) + len(e.changes.jobs)
+}
+
+// TakeChanges returns what has changed since it was last called.
+func (e *Engine) TakeChanges() (Changes, error) {
+	changes := Changes{State: map[string][]byte{}, Alerts: e.changes.alerts, Events: e.changes.events, Jobs: e.changes.jobs}
+	for id := range e.changes.records {
+		data, err := e.encode(id)
+		if err != nil {
+			return changes, fmt.Errorf("encode %s %q: %w", id.kind, id.name, err)
+		}
+		changes.State[string(id.kind)+"/"+id.name] = data
+	}
+	for _, id := range slices.Sorted(maps.Keys(e.changes.incidents)) {
+		changes.Incidents = append(changes.Incidents, cloneIncident(e.changes.incidents[id]))
+	}
+	e.changes = newChangeSet()
+	return changes, nil
+}
+
+// TakeAlerts is TakeChanges for a caller that stores nothing.
+func (e *Engine) TakeAlerts() []model.Alert {
+	alerts := e.changes.alerts
+	e.changes = newChangeSet()
+	return alerts
+}
+
+func cloneIncident(incident *model.Incident) model.Incident {
+	clone := *incident
+	clone.Evidence, clone.Notes = slices.Clone(clone.Evidence), slices.Clone(clone.Notes)
+	clone.Affected, clone.Jobs = slices.Clone(clone.Affected), slices.Clone(clone.Jobs)
+	return clone
+}
+
+func (e *Engine) encode(id recordID) ([]byte, error) {
+	switch id.kind {
+	case nodeKind:
+		return encodeEntry(e.nodes, id.name)
+	case positionKind:
+		return encodeEntry(e.positions, id.name)
+	case trackKind:
+		return encodeEntry(e.tracks, id.name)
+	case runKind:
+		return encodeEntry(e.runs, id.name)
+	case fileKind:
+		return encodeEntry(e.files, id.name)
+	default:
+		return json.Marshal(e.meta)
+	}
+}
+
+func encodeEntry[T any](records map[string]*T, name string) ([]byte, error) {
+	if records[name] == nil {
+		return nil, nil
+	}
+	return json.Marshal(records[name])
+}
+
+func decodeEntry[T any](records map[string]*T, name string, data []byte) error {
+	records[name] = new(T)
+	return json.Unmarshal(data, records[name])
+}
+
+// Restore loads the records of earlier Changes into a new engine.
+func (e *Engine) Restore(state map[string][]byte) error {
+	for key, data := range state {
+		prefix, name, _ := strings.Cut(key, "/")
+		var err error
+		switch kind(prefix) {
+		case metaKind:
+			e.meta = meta{}
+			err = json.Unmarshal(data, &e.meta)
+			e.adopt(e.meta.Settings)
+		case nodeKind:
+			err = decodeEntry(e.nodes, name, data)
+		case positionKind:
+			err = decodeEntry(e.positions, name, data)
+		case trackKind:
+			err = decodeEntry(e.tracks, name, data)
+		case runKind:
+			err = decodeEntry(e.runs, name, data)
+		case fileKind:
+			err = decodeEntry(e.files, name, data)
+		}
+		if err != nil {
+			return fmt.Errorf("engine record %q: %w", key, err)
+		}
+	}
+	e.rebuildIndexes()
+	return nil
+}
+
+func (e *Engine) rebuildIndexes() {
+	e.timers.set(recordID{kind: metaKind}, e.meta.CorrelateAt)
+	e.timers.set(recordID{kind: sweepKind}, e.meta.SweepAt)
+	for _, n := range e.nodes {
+		e.book.add(n)
+		e.fleet.add(n, 1)
+		e.timers.set(recordID{nodeKind, n.Name}, n.ReassessAt)
+	}
+	e.fleet.settle()
+	for _, t := range e.tracks {
+		e.index(t)
+		e.schedule(t)
+	}
+	for name, r := range e.runs {
+		e.timers.set(recordID{runKind, name}, r.ForgetAt)
+	}
+	for name, f := range e.files {
+		e.timers.set(recordID{fileKind, name}, f.ForgetAt)
+	}
+}

@@ -1,0 +1,286 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+const (
+	// reopenWindow is how long a resolved incident stays in memory, to reopen under its id.
+	reopenWindow = 24 * time.Hour
+	// The first and the latest evidence tell the most.
+	firstEvidence, mostEvidence = 20, 40
+	mostJobs                    = 50
+)
+
+// track follows one rule on one subject, from the first clue until its incident is forgotten.
+type track struct {
+	Rule     string          `json:"rule"`
+	About    subject         `json:"about"`
+	Incident *model.Incident `json:"incident,omitempty"`
+
+	// Lasting is set while a condition on a state is true.
+	Lasting *lasting `json:"lasting,omitempty"`
+	Clues   clues    `json:"clues,omitzero"`
+
+	// Began and Ended bound the current episode in event time. Ended is zero while it lasts.
+	Began time.Time `json:"began,omitzero"`
+	Ended time.Time `json:"ended,omitzero"`
+	// DetailOnly is set while the count of 1 comes from a detail line, whose fault line may follow.
+	DetailOnly bool      `json:"detail_only,omitempty"`
+	ClearAt    time.Time `json:"clear_at,omitzero"`
+	ForgetAt   time.Time `json:"forget_at,omitzero"`
+
+	// Parent is the key of the track that explains this one.
+	Parent string `json:"parent,omitempty"`
+	// Shared is set on a root that correlation opened. It lasts while it has open symptoms.
+	Shared bool     `json:"shared,omitempty"`
+	Alert  alerting `json:"alert,omitzero"`
+}
+
+func (t *track) key() string { return trackKey(t.Rule, t.About) }
+
+func (t *track) isOpen() bool { return t.Incident != nil && t.Incident.State != model.Resolved }
+
+// active reports whether the fault is known to be there now.
+func (t *track) active() bool { return t.isOpen() && t.Lasting != nil && t.Lasting.Opened }
+
+func (e *Engine) track(rule *rules.Rule, about subject) *track {
+	t := e.tracks[trackKey(rule.ID, about)]
+	if t == nil {
+		t = &track{Rule: rule.ID, About: about}
+		e.tracks[t.key()] = t
+		e.index(t)
+	} else if about.Device != "" {
+		t.About = about
+	}
+	return t
+}
+
+func (e *Engine) index(t *track) {
+	if e.tracksOf[t.About.Node] == nil {
+		e.tracksOf[t.About.Node] = map[string]*track{}
+	}
+	e.tracksOf[t.About.Node][t.key()] = t
+	if t.Incident != nil {
+		e.incidents[t.Incident.ID] = t
+	}
+}
+
+func (e *Engine) sortedTracksOf(node string) []*track { return sortedValues(e.tracksOf[node]) }
+
+func sortedValues[T any](m map[string]T) []T {
+	values := make([]T, 0, len(m))
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		values = append(values, m[key])
+	}
+	return values
+}
+
+// save records a change to a track, and drops one that holds nothing.
+func (e *Engine) save(t *track) {
+	e.changes.mark(trackKind, t.key())
+	if t.Incident != nil {
+		e.changes.incidents[t.Incident.ID] = t.Incident
+	}
+	if t.Incident == nil && t.Lasting == nil && len(t.Clues.Seen) == 0 {
+		delete(e.tracks, t.key())
+		if delete(e.tracksOf[t.About.Node], t.key()); len(e.tracksOf[t.About.Node]) == 0 {
+			delete(e.tracksOf, t.About.Node)
+		}
+		e.timers.set(recordID{trackKind, t.key()}, time.Time{})
+		return
+	}
+	e.schedule(t)
+}
+
+// gate holds back a time at which the node's news would decide, until that news can be here.
+func (e *Engine) gate(t *track, due time.Time) time.Time {
+	n := e.nodes[t.About.Node]
+	switch {
+	case due.IsZero() || n == nil || t.Lasting != nil && t.Lasting.On == rules.OnAgent:
+		return due
+	case n.away() || n.Stale && n.Read:
+		return time.Time{}
+	}
+	return latest(due, n.ResumeAt)
+}
+
+func (e *Engine) schedule(t *track) {
+	if e.snapshot {
+		return
+	}
+	due := earliest(t.Alert.At, t.ForgetAt, t.Clues.ForgetAt, t.Clues.CheckAt, e.gate(t, t.ClearAt), e.gate(t, t.Lasting.openAt()))
+	if t.isOpen() && e.rule(t.Rule) == nil {
+		due = e.meta.Now
+	}
+	e.timers.set(recordID{trackKind, t.key()}, due)
+}
+
+// advance does what has come due on a track.
+func (e *Engine) advance(t *track) {
+	rule := e.rule(t.Rule)
+	if rule == nil {
+		t.Lasting, t.Clues = nil, clues{}
+		e.resolve(t)
+	}
+	if e.isDue(e.gate(t, t.Lasting.openAt())) {
+		e.openLasting(rule, t)
+	}
+	if e.isDue(t.Clues.CheckAt) {
+		t.Clues.CheckAt = time.Time{}
+		e.weighClues(rule, t, true)
+	}
+	if e.isDue(t.Clues.ForgetAt) {
+		t.Clues = clues{}
+	}
+	if e.isDue(e.gate(t, t.ClearAt)) {
+		e.resolve(t)
+	}
+	if e.isDue(t.Alert.At) {
+		e.alert(t)
+	}
+	if e.isDue(t.ForgetAt) {
+		delete(e.incidents, t.Incident.ID)
+		*t = track{Rule: t.Rule, About: t.About, Lasting: t.Lasting, Clues: t.Clues}
+	}
+	e.save(t)
+}
+
+// A finding is one reason to have an incident.
+type finding struct {
+	verdict rules.Verdict
+	cause   string
+	// vars is called only if the finding gets to word the incident.
+	vars     func() vars
+	evidence []model.Evidence
+	trusted  bool
+	count    int
+	// at is the event's time, and order the best that there is to sort by when that is unknown.
+	at, order time.Time
+	jobs      []string
+	// current is set on a reading of a state, whose wording outranks any line's.
+	current bool
+}
+
+var idEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+
+// incidentID is the same on every analyzer that reads the same stream. It has 60 bits.
+func (e *Engine) incidentID(t *track) string {
+	seed := t.key()
+	if !e.snapshot {
+		seed += e.meta.Now.Format(time.RFC3339Nano)
+	}
+	sum := sha256.Sum256([]byte(seed))
+	return idEncoding.EncodeToString(sum[:])[:12]
+}
+
+// raise opens a track's incident, or adds to the open one.
+func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
+	f.order = latest(f.at, f.order)
+	fresh := !t.isOpen()
+	if t.Incident == nil {
+		t.Incident = &model.Incident{ID: e.incidentID(t), Signature: rule.ID}
+		e.index(t)
+	}
+	incident := t.Incident
+	if fresh {
+		e.begin(t, f.order)
+	}
+	incident.Trusted = incident.Trusted || f.trusted
+	if !f.trusted && f.verdict.Severity == model.Critical {
+		f.verdict.Severity = model.Warning
+	}
+	peak := incident.Severity
+	if fresh || f.current || f.verdict.Severity.Rank() > peak.Rank() ||
+		f.verdict.Severity == peak && !t.active() && t.DetailOnly && f.count > 0 {
+		e.describe(rule, t, f)
+		if !fresh && peak.Rank() > incident.Severity.Rank() {
+			incident.Severity = peak
+		}
+	}
+	if f.count > 0 && t.DetailOnly {
+		f.count, t.DetailOnly = f.count-1, false
+	} else if f.count == 0 && fresh {
+		f.count, t.DetailOnly = 1, true
+	}
+	incident.Count += f.count
+	incident.FirstSeen, incident.LastSeen = earliest(incident.FirstSeen, f.at), latest(incident.LastSeen, f.at)
+	t.Began, t.Ended = earliest(t.Began, f.order), latest(t.Ended, f.order)
+	addEvidence(incident, f.evidence...)
+	incident.Jobs = addSorted(incident.Jobs, mostJobs, f.jobs...)
+	if fresh || incident.Severity != peak || t.Parent != "" {
+		e.correlateSoon()
+	}
+	e.armAlert(t)
+}
+
+func (e *Engine) begin(t *track, at time.Time) {
+	incident := t.Incident
+	if !e.snapshot {
+		incident.Trusted, incident.Affected, incident.CausedBy, t.Parent = false, nil, "", ""
+		t.Began, t.Ended = at, time.Time{}
+	}
+	t.Alert.Reopened = incident.State == model.Resolved && e.meta.Now.Sub(incident.ResolvedAt) < flapCalm
+	incident.State, incident.ResolvedAt, t.ForgetAt, t.DetailOnly = model.Open, time.Time{}, time.Time{}, false
+}
+
+func (e *Engine) describe(rule *rules.Rule, t *track, f finding) {
+	incident, about := t.Incident, t.About
+	peak := incident.Severity
+	word(incident, f.verdict, f.vars())
+	if e.snapshot && peak.Rank() > incident.Severity.Rank() {
+		incident.Severity = peak
+	}
+	incident.Cause, incident.Explanation = f.cause, rule.Explanation
+	incident.Node, incident.Device, incident.Port, incident.Peer = about.Node, about.Device, about.Port, about.Peer
+	if s := e.nodes[about.Node].slot(about.Slot); s != nil {
+		hardware := s.Port
+		hardware.Evidence, hardware.GIDs, hardware.Totals = nil, nil, nil
+		incident.Hardware = &hardware
+		if peer := hardware.Peer; peer.Name != "" && rule.Subject == rules.SubjectPort {
+			incident.Peer = model.Place(peer.Name, "", peer.Port)
+		}
+	}
+}
+
+func addEvidence(incident *model.Incident, evidence ...model.Evidence) {
+	incident.Evidence = append(incident.Evidence, evidence...)
+	if extra := len(incident.Evidence) - mostEvidence; extra > 0 {
+		incident.Evidence = slices.Delete(incident.Evidence, firstEvidence, firstEvidence+extra)
+	}
+}
+
+func addSorted(list []string, limit int, items ...string) []string {
+	for _, item := range items {
+		if i, known := slices.BinarySearch(list, item); !known && item != "" && len(list) < limit {
+			list = slices.Insert(list, i, item)
+		}
+	}
+	return list
+}
+
+// occur raises a finding that is over as soon as it has happened, and starts the quiet period.
+func (e *Engine) occur(rule *rules.Rule, t *track, f finding) {
+	e.raise(rule, t, f)
+	if !t.active() && !e.snapshot {
+		t.ClearAt = latest(t.ClearAt, t.Incident.LastSeen.Add(rule.QuietPeriod))
+	}
+}
+
+func (e *Engine) resolve(t *track) {
+	t.ClearAt = time.Time{}
+	if !t.isOpen() {
+		return
+	}
+	t.Incident.State, t.Incident.ResolvedAt = model.Resolved, e.meta.Now
+	t.ForgetAt = e.meta.Now.Add(reopenWindow)
+	e.armAlert(t)
+	e.correlateSoon()
+}

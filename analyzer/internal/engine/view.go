@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+// Totals is a count of what the engine has seen and holds.
+type Totals struct {
+	Now                     time.Time
+	Events, Malformed, Lost uint64
+	Gaps                    int
+}
+
+// Totals returns the engine's counts.
+func (e *Engine) Totals() Totals {
+	return Totals{e.meta.Now, e.meta.Events, e.meta.Malformed, e.meta.Lost, e.meta.Gaps}
+}
+
+// Settings returns the settings in force.
+func (e *Engine) Settings() control.Settings { return e.meta.Settings }
+
+// Catalogue returns the rules in force.
+func (e *Engine) Catalogue() *rules.Catalogue { return e.catalogue }
+
+// Presence returns what the engine holds about every node's presence.
+func (e *Engine) Presence() map[string]control.Presence {
+	all := make(map[string]control.Presence, len(e.nodes))
+	for name, n := range e.nodes {
+		presence := n.Presence
+		presence.Node = name
+		all[name] = presence
+	}
+	return all
+}
+
+// History is what a node needs to judge itself as the analyzer would.
+type History struct {
+	Baselines []model.Baseline
+	Accepted  []model.Acceptance
+	// SharedFault is set while the node suffers from a cause that many nodes share.
+	SharedFault bool
+}
+
+// History returns what has been learned about a node.
+func (e *Engine) History(name string) (history History) {
+	if n := e.nodes[name]; n != nil {
+		for _, s := range n.Slots {
+			if !s.Port.Virtual {
+				history.Baselines = append(history.Baselines, s.Best)
+			}
+		}
+		for _, a := range n.Accepted {
+			history.Accepted = append(history.Accepted, a.Acceptance)
+		}
+	}
+	for _, t := range e.tracksOf[name] {
+		root := e.tracks[t.Parent]
+		history.SharedFault = history.SharedFault || t.isOpen() && root != nil && root.Shared && root.About.Node == ""
+	}
+	return history
+}
+
+// Nodes describes every node, by name.
+func (e *Engine) Nodes() []model.Node {
+	nodes := make([]model.Node, 0, len(e.nodes))
+	for _, n := range sortedValues(e.nodes) {
+		view := model.Node{Name: n.Name, Status: n.status(), Since: n.Since, Version: n.Version, Sources: sortedValues(n.Sources), Jobs: n.jobIDs()}
+		for _, s := range n.Slots {
+			if !s.Missing {
+				view.Ports = append(view.Ports, s.Port)
+			}
+		}
+		for _, t := range e.tracksOf[n.Name] {
+			// A node that only reports another's fault is not the one to repair.
+			victim := t.Parent != "" && t.About.Peer != ""
+			if t.isOpen() && !victim && t.Incident.Severity.Rank() > view.Severity.Rank() {
+				view.Severity = t.Incident.Severity
+			}
+		}
+		nodes = append(nodes, view)
+	}
+	return nodes
+}
+
+func (n *node) status() string {
+	switch {
+	case n.Presence.PoweredDown:
+		return "powered-down"
+	case n.Goodbye:
+		return "stopped"
+	case n.Presence.Silent:
+		return "silent"
+	case n.Backlogged:
+		return "backlogged"
+	}
+	return "up"
+}
+
+// Incidents returns the incidents in memory: roots before symptoms, and the worst first.
+func (e *Engine) Incidents() []model.Incident {
+	incidents := []model.Incident{}
+	for _, t := range sortedValues(e.tracks) {
+		if t.Incident != nil {
+			incidents = append(incidents, cloneIncident(t.Incident))
+		}
+	}
+	slices.SortStableFunc(incidents, func(a, b model.Incident) int {
+		return cmp.Or(min(len(a.CausedBy), 1)-min(len(b.CausedBy), 1), b.Severity.Rank()-a.Severity.Rank(), a.FirstSeen.Compare(b.FirstSeen))
+	})
+	return incidents
+}
+
+// Told returns the open incidents that receivers have been told of, at the severity that they know.
+func (e *Engine) Told() []model.Incident {
+	var told []model.Incident
+	for _, t := range e.tracks {
+		if t.Alert.Told != "" {
+			incident := cloneIncident(t.Incident)
+			incident.Severity = t.Alert.Told
+			told = append(told, incident)
+		}
+	}
+	return told
+}
+
+// Count adds up the nodes by status and the open roots.
+func (e *Engine) Count(status *model.Status) {
+	status.Nodes, status.Incidents, status.Signatures = map[string]int{}, map[model.Severity]int{}, map[string]int{}
+	for _, n := range e.nodes {
+		status.Nodes[n.status()]++
+	}
+	for _, t := range e.tracks {
+		if t.isOpen() && t.Parent == "" {
+			status.Incidents[t.Incident.Severity]++
+			status.Signatures[t.Rule]++
+		}
+	}
+}

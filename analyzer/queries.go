@@ -1,0 +1,119 @@
+package analyzer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+// ErrRefused is wrapped by the error for an action that makes no sense as things stand.
+var ErrRefused = errors.New("refused")
+
+const actionTimeout = 10 * time.Second
+
+// Ready reports whether the analyzer is reading the stream and has caught up with it.
+func (s *Service) Ready() (ready bool) {
+	s.locked(func() { ready = s.caughtUp })
+	return ready
+}
+
+// Changed returns a channel that is closed at the next commit.
+func (s *Service) Changed() (committed <-chan struct{}) {
+	s.locked(func() { committed = s.committed })
+	return committed
+}
+
+// publishAndWait returns once a message has gone through the stream and its effect is stored.
+func (s *Service) publishAndWait(ctx context.Context, message control.Message) error {
+	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
+	defer cancel()
+	seq, err := s.options.Conn.PublishControl(ctx, message)
+	for err == nil {
+		changed, done := s.Changed(), false
+		if s.locked(func() { done = s.checkpoint.Seq >= seq }); done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return fmt.Errorf("the stream is not available: %w", err)
+}
+
+// Act carries out an operator's action.
+func (s *Service) Act(ctx context.Context, action control.Action) error {
+	var refusal string
+	if s.locked(func() { refusal = s.engine.Refusal(action) }); refusal != "" {
+		return fmt.Errorf("%w: %s", ErrRefused, refusal)
+	}
+	return s.publishAndWait(ctx, control.Message{Action: &action})
+}
+
+// Nodes describes every node, by name.
+func (s *Service) Nodes() (nodes []model.Node) {
+	s.locked(func() { nodes = s.engine.Nodes() })
+	seen := s.presence.all()
+	for i := range nodes {
+		last := seen[nodes[i].Name]
+		nodes[i].LastSeen, nodes[i].Backlog = last.at.UTC(), last.backlog
+	}
+	return nodes
+}
+
+// Silences returns the silences in force.
+func (s *Service) Silences() (silences []model.Silence) {
+	s.locked(func() { silences = s.engine.Silences(time.Now()) })
+	return silences
+}
+
+// Acceptances returns the states that operators have accepted as normal.
+func (s *Service) Acceptances() (accepted []model.Acceptance) {
+	s.locked(func() { accepted = s.engine.Acceptances() })
+	return accepted
+}
+
+// Audit lists every way in which a node differs from its like.
+func (s *Service) Audit() (oddities []model.Oddity) {
+	s.locked(func() { oddities = s.engine.Audit() })
+	return oddities
+}
+
+// Status sums up the analyzer's own health.
+func (s *Service) Status() model.Status {
+	status := model.Status{Connected: s.options.Conn.ConnectedFor() > 0}
+	s.locked(func() {
+		totals := s.engine.Totals()
+		status.Ready, status.Lag = s.caughtUp, s.lag
+		status.Events, status.Malformed, status.Lost = totals.Events, totals.Malformed, totals.Lost
+		status.Rules = len(s.engine.Catalogue().All())
+		s.engine.Count(&status)
+	})
+	for _, sighting := range s.presence.all() {
+		status.Backlog += sighting.backlog
+	}
+	for _, sender := range s.options.Senders {
+		status.Receivers = append(status.Receivers, sender.Status())
+	}
+	return status
+}
+
+// KnowsSignature reports whether a pattern covers any signature in force.
+func (s *Service) KnowsSignature(pattern string) (known bool) {
+	s.locked(func() {
+		known = slices.ContainsFunc(s.engine.Catalogue().All(), func(rule *rules.Rule) bool { return model.MatchesSignature(pattern, rule.ID) })
+	})
+	return known
+}
+
+// Settle waits until all that is in the stream now has been stored, or ctx ends.
+func (s *Service) Settle(ctx context.Context) {
+	_ = s.publishAndWait(ctx, control.Message{}) // what is left is read at the next start
+}

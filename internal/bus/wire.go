@@ -1,0 +1,118 @@
+// Package bus is all that rdmawatch does with NATS: the embedded server, the
+// stream, the subjects and the bodies of the messages.
+package bus
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+// wireFormat is the version of the bodies. New fields do not change it.
+const wireFormat = 1
+
+// subjects names a cluster's subjects.
+type subjects string
+
+func (s subjects) events(node string) string    { return "rw." + string(s) + ".ev." + encodeNode(node) }
+func (s subjects) heartbeat(node string) string { return "rw." + string(s) + ".hb." + encodeNode(node) }
+func (s subjects) inbox(node string) string     { return "_INBOX_rw." + string(s) + "." + encodeNode(node) }
+func (s subjects) control() string              { return "rw." + string(s) + ".ctl" }
+func (s subjects) stream() string               { return "RW_" + string(s) }
+
+// everyNode stands for a node in a wildcard subject.
+const everyNode = ""
+
+// encodeNode makes a name one subject token, without two names ever becoming the same.
+func encodeNode(node string) string {
+	if node == everyNode {
+		return "*"
+	}
+	var token strings.Builder
+	for _, b := range []byte(node) {
+		if b == '-' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' {
+			token.WriteByte(b)
+		} else {
+			fmt.Fprintf(&token, "_%02x", b)
+		}
+	}
+	return token.String()
+}
+
+// envelope is the body of every message.
+type envelope struct {
+	Format    int              `json:"v"`
+	Batch     *model.Batch     `json:"batch,omitempty"`
+	Control   *control.Message `json:"control,omitempty"`
+	Heartbeat *Heartbeat       `json:"heartbeat,omitempty"`
+	Briefing  *Briefing        `json:"briefing,omitempty"`
+}
+
+func (e envelope) encode() ([]byte, error) {
+	e.Format = wireFormat
+	return json.Marshal(e)
+}
+
+// decode checks a body against its subject. NATS lets a client choose where an
+// answer goes, so arriving on a subject proves nothing about who sent a message.
+func (s subjects) decode(subject string, data []byte) (envelope, error) {
+	var e envelope
+	if err := json.Unmarshal(data, &e); err != nil {
+		return envelope{}, err
+	}
+	switch {
+	case e.Format != wireFormat:
+		return envelope{}, fmt.Errorf("format %d, where this build reads %d", e.Format, wireFormat)
+	case e.Control != nil && subject == s.control():
+		return envelope{Control: e.Control}, nil
+	case e.Batch != nil && model.ValidNodeName(e.Batch.Node) && subject == s.events(e.Batch.Node):
+		return envelope{Batch: e.Batch}, nil
+	case e.Heartbeat != nil && model.ValidNodeName(e.Heartbeat.Node) && subject == s.heartbeat(e.Heartbeat.Node):
+		return envelope{Heartbeat: e.Heartbeat}, nil
+	}
+	return envelope{}, errors.New("the body does not belong on its subject")
+}
+
+// Heartbeat says that an agent is alive, and what it has been told so far.
+type Heartbeat struct {
+	Node    string    `json:"node"`
+	Epoch   string    `json:"epoch"`
+	Clock   time.Time `json:"clock"`
+	Backlog uint64    `json:"backlog,omitempty"`
+	// Stuck says why the spool takes no events, which no event could tell.
+	Stuck string `json:"stuck,omitempty"`
+	// RulesDigest and LearnedDigest are those of the last briefings.
+	RulesDigest   string `json:"rules,omitempty"`
+	LearnedDigest string `json:"learned,omitempty"`
+}
+
+// Briefing is the analyzer's answer to a heartbeat. Parts that the agent has are left out.
+type Briefing struct {
+	// Generation changes when the analyzer may have lost what agents told it.
+	Generation string   `json:"generation"`
+	Rules      *RuleSet `json:"rules,omitempty"`
+	Learned    *Learned `json:"learned,omitempty"`
+}
+
+// RuleSet is the analyzer's rules: the patterns for the agent, and the site's files for check.
+type RuleSet struct {
+	Digest   string         `json:"digest"`
+	Patterns rules.Patterns `json:"patterns"`
+	Site     []rules.File   `json:"site,omitempty"`
+}
+
+// Learned is what the analyzer expects of one node.
+type Learned struct {
+	Digest    string             `json:"digest"`
+	Expected  model.Expectation  `json:"expected,omitzero"`
+	Baselines []model.Baseline   `json:"baselines,omitempty"`
+	Accepted  []model.Acceptance `json:"accepted,omitempty"`
+	// SharedFault is set while the node suffers from a cause that many nodes share.
+	SharedFault bool `json:"shared_fault,omitempty"`
+}

@@ -1,0 +1,160 @@
+package diagnose
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/analyzer"
+	"github.com/rdmawatch/rdmawatch/internal/logread"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rdma"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+// maxHeld is how many matches wait for the port readings that may place them.
+// Past it they go to the engine at once, under the names that they print.
+const maxHeld = 20_000
+
+var (
+	hostnameFile = regexp.MustCompile(`(?:^|/)(?:etc/|proc/sys/kernel/|sos_commands/(?:host|general)/)?hostname$`)
+	bundleName   = regexp.MustCompile(`(?:^|/)sosreport-([A-Za-z][\w.-]*?)-(?:\d{6,}-)?\d{4}-?\d\d-?\d\d`)
+)
+
+// caseFile gathers what the inputs say, and works out which node each part is about.
+type caseFile struct {
+	catalogue *rules.Catalogue
+	snapshot  analyzer.Snapshot
+	dossier   *rdma.Dossier
+	held      []rules.Match
+	streaming bool
+	// bundles holds the host names that support bundles give, by their root.
+	bundles map[string]string
+	// kernelLines holds where each kernel message was first read. A bundle has it in several files.
+	kernelLines map[kernelLine]string
+	sources     []string
+}
+
+type kernelLine struct {
+	node   string
+	uptime time.Duration
+	text   string
+}
+
+func newCase(catalogue *rules.Catalogue) *caseFile {
+	return &caseFile{
+		catalogue: catalogue, snapshot: analyzer.NewSnapshot(catalogue, model.Expectation{}), dossier: rdma.NewDossier(),
+		bundles: map[string]string{}, kernelLines: map[kernelLine]string{},
+	}
+}
+
+func (c *caseFile) addWhole(name, content string) {
+	if at := hostnameFile.FindStringIndex(name); at != nil && !rdma.IsSysfs(name) {
+		host, _, _ := strings.Cut(strings.TrimSpace(content), ".")
+		if len(strings.Fields(host)) == 1 && host != "localhost" {
+			c.bundles[cmp.Or(name[:at[0]], ".")] = host
+		}
+		return
+	}
+	c.dossier.AddSysfs(name, content)
+}
+
+func (c *caseFile) addPage(page logread.Page, matches []rules.Match, tokens rdma.Tokens) {
+	if n := len(c.sources); n == 0 || c.sources[n-1] != page.Source {
+		c.sources = append(c.sources, page.Source)
+	}
+	c.dossier.Add(tokens, page.Source, page.LineNumber)
+	for _, match := range matches {
+		if match.Line = page.LineNumber(match.LineIndex); match.Line > 0 {
+			match.Source, match.Trusted = page.Source, true
+			c.held = append(c.held, match)
+		}
+	}
+	if c.streaming = c.streaming || len(c.held) > maxHeld; c.streaming {
+		c.release("")
+	}
+}
+
+// bundleNode returns the node whose support bundle holds a source, or "".
+func (c *caseFile) bundleNode(source string) string {
+	for dir := path.Dir(source); ; dir = path.Dir(dir) {
+		if host := c.bundles[dir]; host != "" {
+			return host
+		}
+		if dir == path.Dir(dir) {
+			break
+		}
+	}
+	if names := bundleName.FindAllStringSubmatch(source, -1); names != nil {
+		return names[len(names)-1][1]
+	}
+	return ""
+}
+
+// soleNode returns the host that the inputs are about, if prompts and kernel lines name just one.
+func (c *caseFile) soleNode() string {
+	names := map[string]bool{}
+	for _, source := range c.sources {
+		names[cmp.Or(c.bundleNode(source), c.dossier.PromptNode(source))] = true
+	}
+	for _, match := range c.held {
+		if match.Kernel {
+			host, _, _ := strings.Cut(match.Host, ".")
+			names[host] = true
+		}
+	}
+	delete(names, "")
+	for name := range names {
+		if len(names) == 1 {
+			return name
+		}
+	}
+	return ""
+}
+
+func (c *caseFile) release(sole string) {
+	nodes := map[string]string{}
+	for _, match := range c.held {
+		node, known := nodes[match.Source]
+		if !known {
+			node = c.bundleNode(match.Source)
+			nodes[match.Source] = node
+		}
+		// A job's output may have been pasted anywhere, but a driver's is from the host at hand.
+		if subject := c.catalogue.Rule(match.Rule).Subject; match.Kernel || subject == rules.SubjectPort || subject == rules.SubjectDevice {
+			node = cmp.Or(node, c.dossier.PromptNode(match.Source), sole)
+		}
+		if !c.isCopy(match, node) {
+			c.snapshot.Add(node, model.Event{Time: match.Time, Log: &match.Log})
+		}
+	}
+	c.held = c.held[:0]
+}
+
+func (c *caseFile) isCopy(match rules.Match, node string) bool {
+	if match.Uptime == 0 {
+		return false
+	}
+	line := kernelLine{cmp.Or(match.Host, node), match.Uptime, match.Rule + match.Text}
+	first, seen := c.kernelLines[line]
+	if !seen && len(c.kernelLines) < maxHeld {
+		c.kernelLines[line] = match.Source
+	}
+	return seen && first != match.Source
+}
+
+func (c *caseFile) finish() (incidents []model.Incident, ports int) {
+	sole := c.soleNode()
+	for _, batch := range c.dossier.Batches(func(source string) string { return cmp.Or(c.bundleNode(source), sole) }) {
+		for _, event := range batch.Events {
+			if event.Host != nil {
+				ports += len(event.Host.Ports)
+			}
+			c.snapshot.Add(batch.Node, event)
+		}
+	}
+	c.release(sole)
+	return c.snapshot.Finish(time.Time{}), ports
+}

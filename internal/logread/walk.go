@@ -1,0 +1,129 @@
+// Package logread turns files as people have them into pages of text: it walks
+// directories, unpacks archives and decodes UTF-16, in bounded memory.
+package logread
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Stats says how much has been read.
+type Stats struct {
+	Files, Lines int
+	Bytes        int64
+}
+
+// Walker reads inputs. Its callbacks run on the caller's goroutine.
+type Walker struct {
+	OnPage func(Page)
+	// WantsWhole picks small files that OnWhole gets instead of OnPage.
+	WantsWhole func(path string) bool
+	OnWhole    func(path, content string)
+	// OnNotice gets what was skipped, and why.
+	OnNotice func(string)
+	// Progress gets a copy of every byte that is read from disk or standard input.
+	Progress io.Writer
+	Stats    Stats
+
+	// packed and unpacked count the bytes of the current input, to bound its expansion.
+	packed, unpacked int64
+}
+
+// Stream reads one input that has no path, such as standard input.
+func (w *Walker) Stream(name string, input io.Reader) error {
+	w.packed, w.unpacked = 0, 0
+	if err := w.read(name, name, &meter{input, w}, 0); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// Path reads a file, or all below a directory. It goes on after an error, and returns them all.
+func (w *Walker) Path(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return w.file(path)
+	}
+	root, err := realPath(path)
+	if err != nil {
+		return err
+	}
+	var problems []error
+	// The trailing separator makes the walk enter a root that is itself a symlink.
+	err = filepath.WalkDir(strings.TrimSuffix(path, string(filepath.Separator))+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Type().IsRegular() || leadsOutside(name, entry, root)) {
+			err = w.file(name)
+		}
+		problems = append(problems, err)
+		return nil
+	})
+	return errors.Join(append(problems, err)...)
+}
+
+func realPath(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(resolved)
+}
+
+// leadsOutside reports whether an entry is a symlink to a file that the walk would not reach anyway.
+func leadsOutside(name string, entry fs.DirEntry, root string) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return false
+	}
+	target, err := realPath(name)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(target)
+	return err == nil && info.Mode().IsRegular() && !strings.HasPrefix(target, root+string(filepath.Separator))
+}
+
+func (w *Walker) file(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return w.Stream(filepath.ToSlash(path), file)
+}
+
+// Size returns how many bytes the paths hold, or -1 if that cannot be known.
+func Size(paths []string) (total int64) {
+	for _, path := range paths {
+		err := filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+			if err == nil && info.Mode().IsRegular() {
+				total += info.Size()
+			}
+			return err
+		})
+		if err != nil || total == 0 {
+			return -1
+		}
+	}
+	return total
+}
+
+type meter struct {
+	io.Reader
+	walker *Walker
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.walker.packed += int64(n)
+	if m.walker.Progress != nil {
+		_, _ = m.walker.Progress.Write(p[:n])
+	}
+	return n, err
+}
