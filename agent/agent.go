@@ -1,0 +1,206 @@
+// Package agent watches one node. It turns log lines and port readings into
+// events, keeps them in a spool and publishes them. It never judges them.
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/agent/internal/source"
+	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
+	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/files"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+// Off turns off a source that is otherwise named by a path.
+const Off = "off"
+
+const (
+	// stopPatience bounds each of the two waits at shutdown: for the sources, and for the stream.
+	stopPatience = 3 * time.Second
+	// briefingPatience is how long an agent without cached rules waits for the analyzer's, before it reads logs.
+	briefingPatience = 2 * time.Second
+)
+
+// Options says what an agent watches.
+type Options struct {
+	Node, Version string
+	// Dir holds the spool and what the analyzer has told the agent.
+	Dir        string
+	SpoolBytes int64
+
+	Sysfs, Proc string
+	// Kmsg is a path or Off. Journal is a directory, Off, or "" for the system's.
+	Kmsg, Journal string
+	// Logs and TrustedLogs are globs. Only root may be able to write to the trusted ones.
+	Logs, TrustedLogs []string
+	// VendorTools and Slurm allow the use of those programs, where they are installed.
+	VendorTools, Slurm bool
+
+	PortInterval, CounterInterval, JobInterval, HeartbeatInterval time.Duration
+
+	// Catalogue is used until the analyzer has sent its rules.
+	Catalogue *rules.Catalogue
+	Logger    *slog.Logger
+}
+
+// Agent is one node's agent.
+type Agent struct {
+	options  Options
+	hostname string
+	unlock   func() error
+	spool    *spool.Spool
+	sink     *sink
+	cache    cache
+	ports    *source.Ports
+}
+
+// New claims the agent's directory and opens its spool.
+func New(options Options) (*Agent, error) {
+	unlock, err := files.Lock(options.Dir, "agent")
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{options: options, unlock: unlock, cache: cache(options.Dir)}
+	a.hostname, _ = os.Hostname()
+	if a.spool, err = spool.Open(filepath.Join(options.Dir, "spool"), options.SpoolBytes); err != nil {
+		_ = unlock() // the spool's error is the one to tell
+		return nil, err
+	}
+	a.sink = &sink{spool: a.spool, logger: options.Logger, states: map[string]model.Source{}}
+	a.ports = &source.Ports{
+		Sysfs: options.Sysfs, Proc: source.Proc(options.Proc), StateInterval: options.PortInterval, CounterInterval: options.CounterInterval,
+		Jitter: rand.N(time.Minute), Tools: &source.Tools{OnChange: func(answers map[string]source.Answers) { a.note(a.cache.saveAnswers(answers)) }},
+	}
+	return a, nil
+}
+
+// Sources returns the state of each source, by name.
+func (a *Agent) Sources() []model.Source { return a.sink.sources() }
+
+// Ports returns the last reading of the ports.
+func (a *Agent) Ports() []model.Port { return a.ports.Latest() }
+
+// Counters returns how much each port's counters have risen since the agent started.
+func (a *Agent) Counters() []model.Counters { return a.ports.Risen() }
+
+// Backlog returns the number of events that wait in the spool.
+func (a *Agent) Backlog() uint64 { return a.spool.Backlog() }
+
+// Run watches until ctx ends. It then says goodbye, sends what it can and
+// closes the agent. What it cannot send stays in the spool.
+func (a *Agent) Run(ctx context.Context, conn *bus.Conn) error {
+	defer a.unlock() //nolint:errcheck // the lock ends with the process anyway
+	link := newLink(a, conn)
+	if err := link.adoptCachedRules(); err != nil {
+		return err
+	}
+	if err := a.sink.Emit(ctx, []model.Event{a.hello()}, nil); err != nil {
+		return err
+	}
+	linkCtx, stopLink := context.WithCancel(context.WithoutCancel(ctx))
+	var linked sync.WaitGroup
+	linked.Go(func() { link.publish(linkCtx) })
+	linked.Go(func() { link.beat(ctx) })
+
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		a.watch(ctx, link.briefed)
+	}()
+	<-ctx.Done()
+	select {
+	case <-stopped:
+	case <-time.After(stopPatience): // a source may be stuck in a dead file system
+	}
+	a.note(a.sink.Emit(ctx, []model.Event{{Time: time.Now(), Agent: &model.Agent{Goodbye: true}}}, nil))
+	link.flush()
+	stopLink()
+	linked.Wait()
+	return a.spool.Close()
+}
+
+func (a *Agent) note(err error) {
+	if err != nil {
+		a.options.Logger.Warn("cannot write to the data directory", "reason", err)
+	}
+}
+
+func (a *Agent) targets() (targets []source.Target) {
+	for i, glob := range slices.Concat(a.options.TrustedLogs, a.options.Logs) {
+		if absolute, err := filepath.Abs(glob); err == nil {
+			glob = absolute
+		}
+		targets = append(targets, source.Target{Path: glob, Trusted: i < len(a.options.TrustedLogs)})
+	}
+	return targets
+}
+
+func (a *Agent) hello() model.Event {
+	hello := &model.Agent{Version: a.options.Version, Hostname: a.hostname, Sources: []string{source.PortsName, source.CountersName}}
+	if a.options.Kmsg != Off {
+		hello.Sources = append(hello.Sources, source.KmsgName)
+	}
+	if a.options.Journal != Off {
+		hello.Sources = append(hello.Sources, source.JournalName)
+	}
+	for _, target := range a.targets() {
+		hello.Sources = append(hello.Sources, target.SourceName())
+	}
+	return model.Event{Time: time.Now(), Agent: hello}
+}
+
+func (a *Agent) watch(ctx context.Context, briefed <-chan struct{}) {
+	var group sync.WaitGroup
+	defer group.Wait()
+	options, proc := a.options, source.Proc(a.options.Proc)
+	jobs := &source.Jobs{Interval: options.JobInterval}
+	a.ports.Jobs = jobs.Running
+	group.Go(func() { a.ports.Run(ctx, a.sink) })
+	if options.VendorTools {
+		group.Go(func() { a.ports.Tools.Run(ctx, a.sink, a.ports.Latest) })
+	}
+
+	journal := source.Journal{Directory: options.Journal, WantsKernel: func() bool {
+		return options.Kmsg != Off && a.sink.settledState(ctx, source.KmsgName) != model.SourceOK
+	}}
+	sink := waitingSink{a.sink, briefed}
+	if options.Journal != Off {
+		group.Go(func() { journal.Run(ctx, sink) })
+	}
+	if kmsg := (source.Kmsg{Path: options.Kmsg, Proc: proc}); options.Kmsg != Off {
+		if options.Journal != Off && options.Kmsg == "/dev/kmsg" {
+			kmsg.Covered = journal.HasKernel
+		}
+		group.Go(func() { kmsg.Run(ctx, sink) })
+	}
+	if options.Slurm {
+		if jobs.Refresh(ctx, a.sink); jobs.Installed() {
+			group.Go(func() { jobs.Run(ctx, a.sink) })
+		}
+	}
+	if configured := a.targets(); len(configured) > 0 || options.Slurm && jobs.Installed() {
+		logs := &source.Files{Proc: proc, Targets: func() []source.Target { return append(jobs.Targets(), configured...) }}
+		logs.IsOwnKernelLine = func(host string) bool {
+			return a.isSelf(host) && options.Kmsg != Off && a.sink.settledState(ctx, source.KmsgName) != model.SourceFailed
+		}
+		group.Go(func() { logs.Run(ctx, sink) })
+	}
+}
+
+func (a *Agent) isSelf(host string) bool {
+	short := func(name string) string {
+		name, _, _ = strings.Cut(strings.ToLower(name), ".")
+		return name
+	}
+	return short(host) == short(a.options.Node) || short(host) == short(a.hostname)
+}

@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+const (
+	batchEvents = 500
+	// batchBytes is half of NATS' default limit.
+	batchBytes     = 512 << 10
+	requestTimeout = 5 * time.Second
+	retryInterval  = 250 * time.Millisecond
+)
+
+// link is the agent's traffic with NATS.
+type link struct {
+	*Agent
+	conn *bus.Conn
+	// briefed is closed once the rules are the analyzer's, or it has had its time.
+	briefed chan struct{}
+	brief   func()
+
+	// Only beat uses these.
+	rulesDigest, learnedDigest, generation string
+}
+
+func newLink(a *Agent, conn *bus.Conn) *link {
+	l := &link{Agent: a, conn: conn, briefed: make(chan struct{})}
+	l.brief = sync.OnceFunc(func() { close(l.briefed) })
+	time.AfterFunc(briefingPatience, l.brief)
+	return l
+}
+
+func (l *link) adoptCachedRules() error {
+	if cached, err := l.cache.rules(); err == nil && l.adopt(cached) == nil {
+		return nil
+	}
+	matcher, err := rules.NewMatcher(l.options.Catalogue.Patterns())
+	l.sink.matcher.Store(matcher)
+	return err
+}
+
+func (l *link) adopt(set bus.RuleSet) error {
+	matcher, err := rules.NewMatcher(set.Patterns)
+	if err == nil {
+		l.sink.matcher.Store(matcher)
+		l.rulesDigest = set.Digest
+	}
+	return err
+}
+
+func wait(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// publish sends the spool's events in order, with one batch in flight.
+func (l *link) publish(ctx context.Context) {
+	complaint, failures := "", 0
+	for ctx.Err() == nil {
+		events, err := l.spool.Peek(batchEvents, batchBytes)
+		if len(events) == 0 && err == nil {
+			select {
+			case <-ctx.Done():
+			case <-l.spool.Appended:
+			}
+			continue
+		}
+		if err == nil {
+			err = l.send(ctx, events)
+		}
+		if err == nil {
+			l.spool.Ack(events[len(events)-1].Seq)
+			complaint, failures = "", 0
+			continue
+		}
+		// The connection tells of its own troubles, and a stream takes a moment to appear.
+		if l.conn.ConnectedFor() > requestTimeout && err.Error() != complaint && ctx.Err() == nil {
+			complaint = err.Error()
+			l.options.Logger.Warn("cannot publish, so events wait in the spool", "reason", err)
+		}
+		failures++
+		wait(ctx, retryInterval*time.Duration(min(failures, 8)))
+	}
+}
+
+func (l *link) send(ctx context.Context, events []model.Event) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	backlog := l.spool.Backlog()
+	return l.conn.PublishBatch(ctx, model.Batch{
+		Node: l.options.Node, Epoch: l.spool.Epoch(), Events: events, Sent: time.Now(), Backlog: backlog - min(backlog, uint64(len(events))),
+	})
+}
+
+// flush waits a little for the spool to empty, if there is anywhere to send to.
+func (l *link) flush() {
+	for deadline := time.Now().Add(stopPatience); l.spool.Backlog() > 0 && l.conn.ConnectedFor() > 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// beat sends heartbeats and acts on the answers.
+func (l *link) beat(ctx context.Context) {
+	defer l.brief()
+	for started := time.Now(); ; {
+		heartbeat := bus.Heartbeat{
+			Node: l.options.Node, Epoch: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
+			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest,
+		}
+		if reason := l.sink.stuck.Load(); reason != nil {
+			heartbeat.Stuck = *reason
+		}
+		requestCtx, cancel := context.WithTimeout(ctx, min(requestTimeout, l.options.HeartbeatInterval+time.Second))
+		briefing, err := l.conn.SendHeartbeat(requestCtx, heartbeat)
+		cancel()
+		if err == nil {
+			l.follow(briefing)
+		}
+		interval := l.options.HeartbeatInterval
+		if l.learnedDigest == "" && time.Since(started) < briefingPatience {
+			interval = min(interval, briefingPatience/20)
+		}
+		if !wait(ctx, interval) {
+			return
+		}
+	}
+}
+
+func (l *link) follow(briefing bus.Briefing) {
+	if set := briefing.Rules; set != nil {
+		if err := l.adopt(*set); err != nil {
+			l.rulesDigest = set.Digest
+			l.options.Logger.Warn("cannot use the analyzer's rules, and keeps the old ones", "reason", err)
+		} else {
+			l.note(l.cache.saveRules(*set))
+		}
+	}
+	if learned := briefing.Learned; learned != nil {
+		l.learnedDigest = learned.Digest
+		l.note(l.cache.saveLearned(*learned))
+		l.brief()
+	}
+	// The analyzer may have lost what it knew of this node.
+	if briefing.Generation != l.generation && l.generation != "" {
+		var events []model.Event
+		for _, state := range l.sink.sources() {
+			events = append(events, model.Event{Time: time.Now(), Source: &state})
+		}
+		if l.spool.Append(append([]model.Event{l.hello()}, events...), nil) != nil {
+			return // the next answer brings us here again
+		}
+		l.ports.Resend()
+	}
+	l.generation = briefing.Generation
+}
