@@ -1,0 +1,10 @@
+// Command rdmawatch finds and explains faults in InfiniBand and RoCE clusters.
+package main
+
+import (
+	"os"
+
+	"github.com/rdmawatch/rdmawatch/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

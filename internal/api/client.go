@@ -1,0 +1,90 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Client calls an analyzer.
+type Client struct {
+	// URL is the analyzer's, and Origin says where that came from, for errors.
+	URL, Origin string
+	token       string
+	http        *http.Client
+}
+
+// NewClient returns a client. A nil tlsConfig trusts the system's authorities.
+func NewClient(address, origin, token string, tlsConfig *tls.Config) *Client {
+	transport := &http.Transport{TLSClientConfig: tlsConfig, Proxy: http.ProxyFromEnvironment}
+	return &Client{strings.TrimSuffix(address, "/"), origin, token, &http.Client{Timeout: 2 * time.Minute, Transport: transport}}
+}
+
+// Get fetches a route below /api/v1.
+func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+	return call[T](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
+}
+
+// Send posts to, or deletes, a route below /api/v1.
+func Send[T, Body any](ctx context.Context, c *Client, method, path string, body Body) (answer T, err error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return answer, err
+	}
+	return call[T](ctx, c, method, path, data)
+}
+
+// List follows a listing's pages until it ends or, unless that is 0, has limit items.
+func List[T any](ctx context.Context, c *Client, path string, query url.Values, limit int, items func(Page) []T) ([]T, error) {
+	all, paged := []T{}, url.Values{"limit": {strconv.Itoa(largestPage)}}
+	if maps.Copy(paged, query); limit > 0 {
+		paged.Set("limit", strconv.Itoa(min(limit, largestPage)))
+	}
+	for {
+		page, err := Get[Page](ctx, c, path, paged)
+		if all = append(all, items(page)...); limit > 0 && len(all) >= limit {
+			return all[:limit], err
+		} else if err != nil || page.Next == "" {
+			return all, err
+		}
+		paged.Set("after", page.Next)
+	}
+}
+
+func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (answer T, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.URL+prefix+path, bytes.NewReader(body))
+	if err != nil {
+		return answer, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	response, err := c.http.Do(request)
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return answer, fmt.Errorf("no analyzer answers at %s (from %s): %w\n%s", c.URL, c.Origin, wrapper.Err, Advice)
+	} else if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		failure := &Error{Status: response.StatusCode}
+		if json.NewDecoder(response.Body).Decode(failure) != nil || failure.Message == "" {
+			failure.Message = c.URL + " answers " + response.Status
+		}
+		return answer, failure
+	}
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
+		return answer, fmt.Errorf("%s does not answer like an analyzer: %w", c.URL, err)
+	}
+	return answer, nil
+}
+
+// Advice is what to do when no analyzer can be found.
+const Advice = "Start one with `rdmawatch standalone` or `rdmawatch analyzer`, or name yours with --data-dir, or with --server and --token-file."

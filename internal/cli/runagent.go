@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"os/signal"
+	"syscall"
+
+	"github.com/rdmawatch/rdmawatch/agent"
+	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/config"
+	"github.com/rdmawatch/rdmawatch/internal/files"
+	"github.com/rdmawatch/rdmawatch/internal/metrics"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+func (c *call) agentOptions() agent.Options {
+	return agent.Options{
+		Node: c.Node, Version: version(), Dir: c.AgentDir(), SpoolBytes: int64(c.SpoolMiB) << 20,
+		Sysfs: c.Sysfs, Proc: c.Proc, Kmsg: c.Kmsg, Journal: c.Journal, Logs: c.Log, TrustedLogs: c.TrustedLog,
+		VendorTools: c.VendorTools, Slurm: c.Slurm, PortInterval: c.PortInterval, CounterInterval: c.CounterInterval,
+		JobInterval: c.JobInterval, HeartbeatInterval: c.HeartbeatInterval, Logger: c.logger,
+	}
+}
+
+// runAgent runs until ctx ends. embedded is the server in this process, if there is one.
+func (c *call) runAgent(ctx context.Context, embedded *bus.Server) (err error) {
+	if !model.ValidNodeName(c.Node) {
+		return fmt.Errorf("node: expected up to 253 letters, digits, dots, dashes and underscores, got %q", c.Node)
+	}
+	if c.command.Name() == "agent" {
+		signal.Ignore(syscall.SIGHUP) // its rules come from the analyzer, so it has nothing to reload
+	}
+	options := c.agentOptions()
+	if options.Catalogue, err = rules.Load(c.Rules); err != nil {
+		return err
+	}
+	conn, err := c.connectAgent(embedded)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	a, err := agent.New(options)
+	if err != nil {
+		return err
+	}
+	if c.MetricsListen != "" {
+		listener, err := c.listenHTTP(c.MetricsListen, "")
+		if err != nil {
+			return err
+		}
+		mux := http.NewServeMux()
+		mux.Handle("GET /metrics", metrics.Agent(a))
+		defer listener.serve(mux)() //nolint:errcheck // the process is ending
+		c.logger.Info("serving " + listener.url + "/metrics")
+	}
+	return a.Run(ctx, conn)
+}
+
+func (c *call) connectAgent(embedded *bus.Server) (conn *bus.Conn, err error) {
+	options := bus.Options{Cluster: c.Cluster, Node: c.Node, Embedded: embedded, URLs: c.NATS, CredsFile: c.Creds, Logger: c.logger}
+	if options.TLS, err = c.ClientTLS(); err != nil {
+		return nil, err
+	}
+	// An analyzer that shares the data directory leaves its secret and address there, perhaps later.
+	if c.Creds == "" && !c.Insecure {
+		options.CredsFile, options.OptionalCreds = c.AnalyzerFile(agentCredsFile), true
+	}
+	if c.NATS == "" {
+		options.Locate = func() string {
+			found, _ := files.ReadJSON[endpoint](c.AnalyzerFile(endpointFile))
+			return cmp.Or(found.NATS, config.DefaultNATSListen)
+		}
+	}
+	return bus.Connect(options)
+}
