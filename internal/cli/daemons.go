@@ -9,7 +9,7 @@ import (
 )
 
 func daemonCommands() []*cobra.Command {
-	return []*cobra.Command{standaloneCommand(), analyzerCommand(), agentCommand()}
+	return []*cobra.Command{standaloneCommand(), analyzerCommand(), agentCommand(), demoCommand()}
 }
 
 func standaloneCommand() *cobra.Command {

@@ -8,7 +8,7 @@ next_steps:
   - Reseat the card and its riser, and turn off ASPM for the slot.
 explains: [hca.firmware-fatal, hca.command-timeout, hca.missing, hca.pcie-degraded, hca.init-failed, link.down, driver.unclassified]
 quiet_period: 6h
-thresholds: {corrected: 3, minutes: 60}
+thresholds: {corrected: 10, corrected_in_file: 3, minutes: 60}
 patterns:
   - name: uncorrected
     match:
@@ -27,7 +27,7 @@ patterns:
 conditions:
   - name: repeated
     on: log
-    when: times("corrected", limit.minutes) >= limit.corrected
+    when: 'times("corrected", limit.minutes) >= (snapshot ? limit.corrected_in_file : limit.corrected)'
 examples:
   - "mlx5_core 0000:41:00.0: PCIe Bus Error: severity=Uncorrectable (Fatal), type=Transaction Layer, (Requester ID)"
   - |

@@ -13,7 +13,7 @@ next_steps:
 explains:
   [ipoib.no-carrier, ipoib.tx-timeout, ipoib.multicast-join-failed, sm.bind-failed, sm.mad-timeout, transport.retry-exceeded,
    transport.flush-error, transport.qp-failed, transport.stall, cm.connect-failed, storage.rdma-timeout,
-   mpi.no-usable-port, mpi.tcp-fallback, roce.gid-error]
+   mpi.no-usable-port, mpi.tcp-fallback, roce.gid-error, agent.silent, node.failed]
 together:
   signature: fabric.outage
   nodes: 3

@@ -9,7 +9,7 @@ next_steps:
   - "Read the hardware's event log: ipmitool sel elist"
 explains:
   [agent.silent, transport.retry-exceeded, transport.rnr-retry-exceeded, transport.flush-error, transport.stall,
-   cm.connect-failed, storage.rdma-timeout, link.down]
+   cm.connect-failed, storage.rdma-timeout]
 quiet_period: 15m
 clear_after: 0s
 patterns:

@@ -27,14 +27,12 @@ type alerting struct {
 	// Owed is set from an opening until it has been told or passed over.
 	Owed     bool `json:"owed,omitempty"`
 	Reopened bool `json:"reopened,omitempty"`
-	// Sources lists the first few files or jobs in which the fault showed.
-	Sources []string `json:"sources,omitempty"`
 }
 
 func (e *Engine) deservesAlert(t *track) bool {
 	rule := e.rule(t.Rule)
 	return rule != nil && t.Parent == "" && t.Incident.Severity != model.Info &&
-		(!rule.JobMistake || len(t.Alert.Sources) >= severalJobs)
+		(!rule.JobMistake || len(t.Runs) >= severalJobs)
 }
 
 // armAlert sets the time at which to see whether an incident's change is worth a message.
@@ -87,7 +85,7 @@ func (e *Engine) alert(t *track) {
 		return
 	}
 	if a.Told, a.ToldAt = incident.Severity, e.meta.Now; !t.isOpen() {
-		a.Told, a.Sources = "", nil
+		a.Told = ""
 	}
 	a.Revision++
 	a.At = e.reminderAt(t)

@@ -73,7 +73,7 @@ func (p *pass) blame(pairs []pair) {
 	}
 	// A hub that was opened before the real fault became known is that fault's symptom.
 	for _, t := range sortedValues(p.tracks) {
-		if t.Shared && t.isOpen() && t.About.Node != "" && p.rule(t.Rule) != nil {
+		if t.Shared && t.Incident != nil && !p.settled(t) && t.About.Node != "" && p.rule(t.Rule) != nil {
 			p.adopt(t, p.bestCause(t, t.About.Node, t.About.Slot))
 			p.symptoms = append(p.symptoms, t)
 		}
@@ -94,14 +94,36 @@ func episodes[T any](items []T, span func(T) (began, ended time.Time), limit tim
 	return all
 }
 
+// cascadeDelay is the least time by which the errors of a job coming apart follow the first ones: another time-out.
+const cascadeDelay = 5 * time.Second
+
+// victims holds, for each node and job that has suffered, the first error through which it did.
+type victims map[string]*track
+
+func (v victims) add(pr pair) {
+	for _, name := range append([]string{pr.reporter}, pr.Runs...) {
+		if name != "" && (v[name] == nil || pr.Began.Before(v[name].Began)) {
+			v[name] = pr.track
+		}
+	}
+}
+
+// earlierInJob returns an explained error that the same job printed well before this one, or nil.
+func (v victims) earlierInJob(pr pair) *track {
+	for _, run := range pr.Runs {
+		if first := v[run]; first != nil && pr.Began.Sub(first.Began) >= cascadeDelay {
+			return first
+		}
+	}
+	return nil
+}
+
 func (p *pass) blameWithin(pairs []pair) {
-	// victims holds, for each node that has suffered, the error through which it did.
-	victims := map[string]*track{}
-	open := map[string][]pair{}
+	suffered, open := victims{}, map[string][]pair{}
 	for _, pr := range pairs {
 		switch {
 		case p.parents[pr.track] != nil && p.rule(p.rootOf(pr.track).Rule).Subject != rules.SubjectPair:
-			victims[pr.reporter] = cmp.Or(victims[pr.reporter], pr.track)
+			suffered.add(pr)
 		case p.parents[pr.track] == nil && pr.peer != "":
 			open[pr.peer] = append(open[pr.peer], pr)
 			if pr.reporter != "" {
@@ -118,29 +140,32 @@ func (p *pass) blameWithin(pairs []pair) {
 	})
 	for _, suspect := range suspects {
 		touching := slices.DeleteFunc(open[suspect], func(pr pair) bool { return p.parents[pr.track] != nil })
-		if len(counterparts(suspect, touching)) < 2 || victims[suspect] != nil && !touching[0].Began.Before(victims[suspect].Began) {
+		if len(counterparts(suspect, touching)) < 2 {
+			continue
+		}
+		first := touching[0]
+		if first.followsFromPeerDying() && (suffered.earlierInJob(first) != nil || suffered[suspect] != nil && !first.Began.Before(suffered[suspect].Began)) {
 			continue
 		}
 		hub := p.openHub(suspect, touching)
 		for _, pr := range touching {
 			p.adopt(pr.track, hub)
-			victims[pr.reporter] = cmp.Or(victims[pr.reporter], pr.track)
+			suffered.add(pr)
 		}
 	}
-	p.adoptCollateral(pairs, victims)
+	p.adoptCollateral(pairs, suffered)
 }
 
 // adoptCollateral takes errors about or from a victim as part of what that victim suffered.
-func (p *pass) adoptCollateral(pairs []pair, victims map[string]*track) {
-	delete(victims, "")
+func (p *pass) adoptCollateral(pairs []pair, suffered victims) {
 	alone := map[[2]string]*track{}
 	for _, pr := range pairs {
 		if p.parents[pr.track] != nil {
 			continue
 		}
-		if through := cmp.Or(victims[pr.peer], victims[pr.reporter]); through != nil && p.adopt(pr.track, p.rootOf(through)) {
-			victims[pr.reporter] = cmp.Or(victims[pr.reporter], pr.track)
-			delete(victims, "")
+		through := cmp.Or(suffered[pr.peer], suffered[pr.reporter], suffered.earlierInJob(pr))
+		if through != nil && pr.followsFromPeerDying() && p.adopt(pr.track, p.rootOf(through)) {
+			suffered.add(pr)
 			continue
 		}
 		// Both ends of one broken path report it.
@@ -152,6 +177,10 @@ func (p *pass) adoptCollateral(pairs []pair, victims map[string]*track) {
 		}
 	}
 }
+
+// followsFromPeerDying reports whether a job's exit can cause an error. The
+// kernel and our own probes talk to peers that outlive any job.
+func (pr pair) followsFromPeerDying() bool { return len(pr.Runs) > 0 || pr.peer == "" }
 
 // counterparts lists the nodes on the other side of a node's errors.
 func counterparts(name string, touching []pair) []string {
@@ -178,6 +207,9 @@ func (p *pass) openHub(suspect string, touching []pair) *track {
 	}
 	slices.Sort(slots)
 	slots = slices.DeleteFunc(slices.Compact(slots), func(key string) bool { return key == "" })
+	if len(slots) == 0 {
+		slots = n.slotsInUse()
+	}
 	about := subject{Node: suspect}
 	if len(slots) == 1 && n.slot(slots[0]) != nil {
 		about = subjectOf(rule, suspect, n.slot(slots[0]))
@@ -195,4 +227,17 @@ func (p *pass) openHub(suspect string, touching []pair) *track {
 		verdict.Confidence = model.High
 	}
 	return p.openShared(rule, about, verdict, vars{"node": suspect, "peer": suspect}, members)
+}
+
+// slotsInUse returns the keys of the ports that have had a link.
+func (n *node) slotsInUse() (keys []string) {
+	if n == nil {
+		return nil
+	}
+	for _, s := range n.Slots {
+		if s.Best.Up {
+			keys = append(keys, s.Key)
+		}
+	}
+	return keys
 }

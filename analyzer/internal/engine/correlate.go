@@ -16,6 +16,9 @@ const (
 	// for holds and clocks. causeReach is how long after its cause it may come.
 	causeLead  = 3 * time.Minute
 	causeReach = 5 * time.Minute
+	lateLead   = 15 * time.Minute
+	// settledAfter is how long a resolved incident still takes part, for its open siblings and for late news.
+	settledAfter = 2 * time.Hour
 	// staleCause is the age past which a fault no longer explains errors that name no port.
 	staleCause        = time.Hour
 	maxChangesPerPass = 500
@@ -54,7 +57,7 @@ func (e *Engine) correlate() int {
 		if !t.Shared {
 			p.causes[t.About.Node] = append(p.causes[t.About.Node], t)
 		}
-		if !t.Shared && (t.isOpen() || e.snapshot || t.Alert.Owed || e.meta.Now.Sub(t.Incident.ResolvedAt) < causeReach) {
+		if !t.Shared && !p.settled(t) {
 			p.symptoms = append(p.symptoms, t)
 		}
 	}
@@ -76,6 +79,10 @@ func (e *Engine) correlate() int {
 	}
 	e.timers.set(recordID{kind: metaKind}, e.meta.CorrelateAt)
 	return p.changed
+}
+
+func (p *pass) settled(t *track) bool {
+	return !t.isOpen() && !p.snapshot && p.meta.Now.Sub(t.Incident.ResolvedAt) > settledAfter
 }
 
 // adopt makes cause explain t, unless that would close a circle.
@@ -128,6 +135,10 @@ func (p *pass) explains(cause, t *track) bool {
 	switch {
 	case !slices.Contains(rule.Explains, t.Rule),
 		cause.Incident.Severity == model.Info && !rule.RaisedBySymptoms,
+		// A process that died explains what its peers saw, and nothing on its own node.
+		rule.RaisedBySymptoms && !cause.NoticedLate && cause.About.Node == t.About.Node && !t.Shared,
+		// A port takes its node's agent with it only if both go at once.
+		t.NoticedLate && t.About.Part == "" && cause.About.Part != "" && t.Began.Sub(cause.Began).Abs() > causeLead && t.About.Peer == "",
 		// A line that any user can print must not silence what the kernel said.
 		!cause.Incident.Trusted && t.Incident.Trusted,
 		// A job's error is no cause of another path's.
@@ -135,8 +146,7 @@ func (p *pass) explains(cause, t *track) bool {
 		return false
 	case t.active() && !p.snapshot:
 		// A state that outlasts its cause needs another explanation.
-		return cause.isOpen() && (cause.active() || cause.About.Part != "" && coincide(cause, t)) &&
-			(cause.About.Part != "" || t.About.Part == "" || !t.Began.Before(cause.Began.Add(-causeLead)) && cause.Lasting.On != rules.OnAgent)
+		return cause.isOpen() && (cause.active() || coincide(cause, t))
 	}
 	return coincide(cause, t)
 }
@@ -148,9 +158,8 @@ func coincide(cause, t *track) bool {
 		return true
 	}
 	lead := causeLead
-	if cause.Lasting != nil && cause.Lasting.On == rules.OnAgent {
-		// A crash is noticed late: when the time-out has passed, or the node is back.
-		lead = crashMemory
+	if cause.NoticedLate {
+		lead = lateLead
 	}
 	last := t.Ended
 	if t.active() {

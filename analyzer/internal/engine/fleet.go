@@ -35,8 +35,9 @@ type question struct{ kind, property string }
 
 type poll struct {
 	votes map[string]int
-	// usual is the value that nearly all have, or "".
+	// usual is the value that most have, or "", and rare lists those that too few have to be a design.
 	usual string
+	rare  []string
 }
 
 type family struct {
@@ -132,12 +133,11 @@ func count(counts map[string]int, key string, change int) {
 	}
 }
 
-// nearlyAll reports whether so few differ that they are faults rather than a
-// design: a rack behind a slower switch is many, a bad cable is one.
-func nearlyAll(having, total int) bool {
-	const leastLike = 3
-	return having >= leastLike && total-having <= max(1, min(total/10, 3+total/200))
-}
+const leastLike = 3
+
+// few reports whether so few differ that they are faults rather than a design:
+// a rack behind a slower switch is many, a bad cable is one.
+func few(differing, total int) bool { return differing <= max(1, min(total/10, 3+total/200)) }
 
 func (p *poll) leader() (value string, having, total int) {
 	for candidate, votes := range p.votes {
@@ -153,10 +153,11 @@ func (f fleet) settle() (changed bool) {
 	for q := range f.touched {
 		p := f.polls[q]
 		usual, having, total := p.leader()
-		if !nearlyAll(having, total) {
+		if having < leastLike || 2*having <= total {
 			usual = ""
 		}
-		p.usual, changed = usual, changed || usual != p.usual
+		rare := slices.DeleteFunc(slices.Sorted(maps.Keys(p.votes)), func(value string) bool { return usual == "" || !few(p.votes[value], total) })
+		p.usual, p.rare, changed = usual, rare, changed || usual != p.usual || !slices.Equal(rare, p.rare)
 		if total == 0 {
 			delete(f.polls, q)
 		}
@@ -168,7 +169,7 @@ func (f fleet) settle() (changed bool) {
 		}
 		var usual []string
 		for _, place := range slices.Sorted(maps.Keys(kin.places)) {
-			if nearlyAll(kin.places[place], kin.members) {
+			if kin.places[place] >= leastLike && few(kin.members-kin.places[place], kin.members) {
 				usual = append(usual, place)
 			}
 		}
@@ -177,19 +178,25 @@ func (f fleet) settle() (changed bool) {
 	return changed
 }
 
-func (f fleet) usual(n *node, s *slot, property string) string {
-	if p := f.polls[s.question(n, property)]; p != nil && s.votes() {
-		return p.usual
+// usualFor returns what is usual for a port with a value. If many share that value, it is a design of its own.
+func (p *poll) usualFor(value string) string {
+	if p == nil || value != "" && value != p.usual && !slices.Contains(p.rare, value) {
+		return ""
 	}
-	return ""
+	return p.usual
 }
 
 func (f fleet) like(n *node, s *slot) facts.Like {
-	width, _ := strconv.Atoi(strings.TrimSuffix(f.usual(n, s, propWidth), "X"))
+	if !s.votes() {
+		return facts.Like{}
+	}
+	own := s.answers()
+	usual := func(property string) string { return f.polls[s.question(n, property)].usualFor(own[property]) }
+	width, _ := strconv.Atoi(strings.TrimSuffix(usual(propWidth), "X"))
 	return facts.Like{
-		Up: f.usual(n, s, propLink) == "up", Layer: f.usual(n, s, propLayer),
-		Speed: int(model.ParseSpeed(f.usual(n, s, propSpeed))), Width: width,
-		PCIeGbps: parsePCIe(f.usual(n, s, propPCIe)).Gbps(),
+		Up: usual(propLink) == "up", Layer: usual(propLayer),
+		Speed: int(model.ParseSpeed(usual(propSpeed))), Width: width,
+		PCIeGbps: parsePCIe(usual(propPCIe)).Gbps(),
 	}
 }
 
@@ -243,7 +250,7 @@ func (f fleet) oddities(n *node, s *slot) []model.Oddity {
 		if p == nil {
 			continue
 		}
-		usual := p.usual
+		usual := p.usualFor(s.answers()[property])
 		if property == propFirmware { // skew is worth listing however many have it
 			usual, _, _ = p.leader()
 		}

@@ -67,7 +67,7 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 	if n := e.nodes[author]; len(f.jobs) == 0 && n != nil {
 		f.jobs = n.jobIDs()
 	}
-	t.Alert.Sources = addSorted(t.Alert.Sources, severalJobs, runName(reader, log))
+	t.noteRun(reader, log, at)
 
 	switch pattern.Role {
 	case rules.RoleClue:
@@ -82,6 +82,20 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 		e.occur(rule, t, f)
 	}
 	e.save(t)
+}
+
+// noteRun remembers the job that printed a line. The kernel's lines are no job's.
+func (t *track) noteRun(reader *node, log *model.Log, at time.Time) {
+	if !t.isOpen() && len(t.Clues.Seen) == 0 && at.Sub(t.Ended) > causeReach {
+		t.Runs = nil
+	}
+	switch {
+	case log.Kernel:
+	case len(log.Jobs) > 0:
+		t.Runs = addSorted(t.Runs, severalJobs, "job "+log.Jobs[0])
+	default:
+		t.Runs = addSorted(t.Runs, severalJobs, "file "+runName(reader, log))
+	}
 }
 
 // classify finds a line's rule and pattern. An agent may be of another version

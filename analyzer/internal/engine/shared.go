@@ -20,7 +20,9 @@ func (p *pass) foldSharedCauses() {
 		together := p.rule(t.Rule).Together
 		// In files without times, nothing shows that faults came together.
 		timeless := t.Began.IsZero() && together != nil && together.Within < time.Hour
-		if together != nil && p.rule(together.Signature) != nil && p.parents[t] == nil && !t.Shared && t.About.Node != "" && !timeless {
+		// A fault that was over before the others began is not theirs.
+		over := !t.isOpen() && !t.Alert.Owed && t.Parent == "" && !p.snapshot
+		if !over && together != nil && p.rule(together.Signature) != nil && p.parents[t] == nil && !t.Shared && t.About.Node != "" && !timeless {
 			byRule[t.Rule] = append(byRule[t.Rule], t)
 		}
 	}

@@ -32,6 +32,10 @@ type track struct {
 	// Began and Ended bound the current episode in event time. Ended is zero while it lasts.
 	Began time.Time `json:"began,omitzero"`
 	Ended time.Time `json:"ended,omitzero"`
+	// NoticedLate is set on a fault that shows only well after it began: by a time-out, a reboot or a counter's sum.
+	NoticedLate bool `json:"noticed_late,omitempty"`
+	// Runs names the first few jobs, or job outputs, in which it showed.
+	Runs []string `json:"runs,omitempty"`
 	// DetailOnly is set while the count of 1 comes from a detail line, whose fault line may follow.
 	DetailOnly bool      `json:"detail_only,omitempty"`
 	ClearAt    time.Time `json:"clear_at,omitzero"`
@@ -194,6 +198,8 @@ func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
 		e.begin(t, f.order)
 	}
 	incident.Trusted = incident.Trusted || f.trusted
+	t.NoticedLate = t.NoticedLate || t.Lasting != nil && t.Lasting.On == rules.OnAgent ||
+		slices.ContainsFunc(f.evidence, func(e model.Evidence) bool { return e.Source == "counters" })
 	if !f.trusted && f.verdict.Severity == model.Critical {
 		f.verdict.Severity = model.Warning
 	}
@@ -223,7 +229,9 @@ func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
 
 func (e *Engine) begin(t *track, at time.Time) {
 	incident := t.Incident
-	if !e.snapshot {
+	// A fault that is back at once goes on with its episode.
+	if !e.snapshot && (incident.State == "" || at.Sub(t.Ended) > causeReach) {
+		t.NoticedLate = false
 		incident.Trusted, incident.Affected, incident.CausedBy, t.Parent = false, nil, "", ""
 		t.Began, t.Ended = at, time.Time{}
 	}
