@@ -56,7 +56,7 @@ func (r fieldReader) all(f finding) map[string]string {
 	start := max(strings.Index(message, f.hit.Text()), 0)
 	end := start + len(f.hit.Text())
 	for _, expression := range f.entry.extract {
-		extractNearest(fields, expression(), f.hit.Text()+" "+f.hit.After(f.entry.Lines), 0, 0)
+		extractNearest(fields, expression(), f.hit.Text()+strings.ReplaceAll(f.hit.After(f.entry.Lines), "\n", " "), 0, 0)
 	}
 	for _, expression := range r.shared {
 		extractNearest(fields, expression(), message, start, end)

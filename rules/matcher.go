@@ -213,7 +213,9 @@ func (e *entry) fits(hit scan.Hit) bool {
 	if e.near == nil && e.notNear == nil {
 		return true
 	}
-	around := strings.Join([]string{hit.Before(e.Lines), hit.Line().Tag, hit.Excerpt(), hit.After(e.Lines)}, " ")
+	lines := strings.Join([]string{hit.Line().Tag, hit.Before(e.Lines), hit.Excerpt(), hit.After(e.Lines)}, "\n")
+	// A wrap may have fallen between words or within one.
+	around := strings.ReplaceAll(lines, "\n", " ") + "\n" + strings.ReplaceAll(lines, "\n", "")
 	return (e.near == nil || e.near().MatchString(around)) && (e.notNear == nil || !e.notNear().MatchString(around))
 }
 

@@ -13,7 +13,7 @@ macros:
   # Pasted source code names errors without having them.
   code: '\bcase (?:IBV?|RDMA)_\w+ ?:|[=!]= ?(?:IBV?|RDMA)_\w+ ?[)|&]|#define |printf ?\('
   failed: 'fail(?:ed|ure|s)?|error'
-  cannot: 'fail(?:ed)? to|unable to|could ?n.?t|could not|can ?not|can.t'
+  cannot: "fail(?:ed)? to|unable to|could ?n[o']?t|can ?not|can'?t"
   # What may stand between a call's name and the word that it failed.
   args: '(?: ?\([^()]{0,200}(?:\([^()]{0,60}\)[^()]{0,100})?\))?:?(?: (?:call|has|for \w+|on \S+|returned|with))* ?'
   # What libraries print before the name of an asynchronous event.
@@ -37,7 +37,7 @@ messages:
     - '\bwork (?:completion|item|request)(?: (?:has|with|error|failed|failure|returned))*[:,]? \(?(?:status|code)(?: code)? ?[=:]? ?\(?(?P<status>\d{1,2})\b'
     - '\bstatus ?[=:]? ?(?P<status>\d{1,2})\b[^.;]{0,60}?vend(?:or)?[ _]?err'
     - '\b(?:send|recv|receive|cq|rdma) completion(?: (?:has|had|with|error|failed|failure))*[:,]? \(?status ?[=:]? ?(?P<status>\d{1,2})\b'
-    - '\b(?:IBV?|VAPI)_WC_(?P<status_name>\w+_ERR)\b'
+    - '\bIBV?_WC_(?P<status_name>(?:LOC_(?:LEN|QP_OP|PROT|ACCESS)|REM_(?:INV_REQ|ACCESS|OP)|WR_FLUSH|RETRY_EXC|RNR_RETRY_EXC|MW_BIND|BAD_RESP|FATAL|RESP_TIMEOUT|GENERAL)_ERR)\b'
     - '(?P<status_text>transport retry count(?:er)? exceeded|RNR retry count(?:er)? exceeded|Receive-no-ready retry count exceeded)'
     - '(?P<status_text>local length error|local QP operation error|local protection error|remote invalid request error|remote operation error)'
     - '(?P<status_text>Work Request Flushed Error|WR flushed)'

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -14,7 +15,20 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-const watchInterval = time.Second
+const (
+	watchInterval = time.Second
+	// settleTime is how long a new incident waits to be shown, since it may turn out to be a symptom.
+	settleTime = 1500 * time.Millisecond
+)
+
+// watcher remembers what has been printed.
+type watcher struct {
+	query
+	filter url.Values
+	shown  map[string]model.Incident
+	// due holds when each incident that has not been shown may be.
+	due map[string]time.Time
+}
 
 func watchIncidentsCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -36,9 +50,9 @@ func watchIncidentsCommand() *cobra.Command {
 
 // watch goes on through an analyzer's restart, but fails at once if it never answers.
 func (q query) watch(ctx context.Context, values url.Values, asJSON bool) error {
-	shown := map[string]model.Incident{}
+	w := &watcher{query: q, filter: values, shown: map[string]model.Incident{}}
 	for first, reachable := true, true; q.out.Err() == nil; first = false {
-		changes, err := q.changes(ctx, values, shown)
+		changes, err := w.changes(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -64,24 +78,29 @@ func (q query) watch(ctx context.Context, values url.Values, asJSON bool) error 
 }
 
 // changes returns the incidents that differ from those shown, and notes them as shown.
-func (q query) changes(ctx context.Context, values url.Values, shown map[string]model.Incident) (changes []model.Incident, err error) {
-	open, err := q.incidents(ctx, values, 0)
+func (w *watcher) changes(ctx context.Context) (changes []model.Incident, err error) {
+	open, err := w.incidents(ctx, w.filter, 0)
 	if err != nil {
 		return nil, err
 	}
-	gone := maps.Clone(shown)
+	gone, due := maps.Clone(w.shown), map[string]time.Time{}
 	for _, incident := range slices.Backward(open) {
-		if before := shown[incident.ID]; before.State != incident.State || before.Severity != incident.Severity {
-			changes, shown[incident.ID] = append(changes, incident), incident
-		}
 		delete(gone, incident.ID)
+		before, shown := w.shown[incident.ID]
+		if due[incident.ID] = cmp.Or(w.due[incident.ID], time.Now().Add(settleTime)); !shown && w.due != nil && time.Now().Before(due[incident.ID]) {
+			continue
+		}
+		if before.State != incident.State || before.Severity != incident.Severity {
+			changes, w.shown[incident.ID] = append(changes, incident), incident
+		}
 	}
+	w.due = due
 	for _, id := range slices.Sorted(maps.Keys(gone)) {
-		incident, err := api.Get[model.Incident](ctx, q.client, "/incidents/"+id, nil)
+		incident, err := api.Get[model.Incident](ctx, w.client, "/incidents/"+id, nil)
 		if err != nil {
 			return changes, err
 		}
-		if delete(shown, id); incident.State == model.Resolved { // otherwise it has become a symptom
+		if delete(w.shown, id); incident.State == model.Resolved && incident.CausedBy == "" { // otherwise it has become a symptom
 			changes = append(changes, incident)
 		}
 	}

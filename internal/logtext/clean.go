@@ -21,7 +21,7 @@ const Break = '\r'
 func Clean(chunk []byte) []byte {
 	for _, step := range []func([]byte) []byte{
 		decodeQuotedPrintable, decodeJSONLines, decodeLatin1, decodeEventXML, decodeHTML,
-		decodeEscapes, stripTerminalCodes, stripMarkdown, normalizeUnicode,
+		decodeEscapes, stripTerminalCodes, stripMarkdown, normalizeUnicode, restoreBreaks,
 	} {
 		chunk = step(chunk)
 	}

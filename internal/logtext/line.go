@@ -64,8 +64,12 @@ func collapse(raw string) string {
 // terminal. That needs l to be too full for next's first word.
 func (l Line) Continues(next Line) bool {
 	const narrowestWrap, slack = 50, 12
-	if next.stamped || next.Text == "" || next.Host != "" && next.Host != l.Host || next.Rank != "" && next.Rank != l.Rank {
+	if next.Text == "" || next.Host != "" && next.Host != l.Host || next.Rank != "" && next.Rank != l.Rank {
 		return false
+	}
+	// A program that wraps its own prose gets a stamp on each piece.
+	if next.stamped {
+		return l.stamped && next.Tag == l.Tag && len(l.Text) >= narrowestWrap && unicode.IsLetter(rune(l.Text[len(l.Text)-1])) && proseStart.MatchString(next.Text)
 	}
 	word, _, _ := strings.Cut(next.Text, " ")
 	needed := l.width + 1 + len(word)
@@ -74,6 +78,8 @@ func (l Line) Continues(next Line) bool {
 
 // BlankBetween reports whether white space stood where l breaks into next.
 func (l Line) BlankBetween(next Line) bool { return l.blankEnd || next.blankStart }
+
+var proseStart = regexp.MustCompile(`^[a-z]+(?:[.,]$|[.,]? [A-Za-z]+[ .,])`)
 
 var recordStart = regexp.MustCompile(`^(?:(?:mlx[45]_(?:core|en|ib)|ib_mthca|hfi1|pcieport|pci) [0-9a-f]{4}:|ib\w+: [a-zA-Z]|NCCL (?:INFO|WARN)|-{20}|\[\[\d+,\d+\],\d+\])`)
 

@@ -9,7 +9,9 @@ import (
 // Only the codes that a mailer must produce are decoded. Pasted mail is often
 // half decoded already, and "status=12" has to survive that.
 var (
-	quotedCode    = regexp.MustCompile(`=(?:3D|09|1B|0D|0A)|(?:=20)+$|=A0|=[CD][0-9A-F]=[89AB][0-9A-F]|=E[0-9A-F](?:=[89AB][0-9A-F]){2}`)
+	quotedCode = regexp.MustCompile(`=(?:3D|09|1B|0D|0A)|=A0|=[CD][0-9A-F]=[89AB][0-9A-F]|=E[0-9A-F](?:=[89AB][0-9A-F]){2}`)
+	// A space is encoded only at the end of a line, in which any other = would have been too.
+	quotedSpace   = regexp.MustCompile(`^((?:[^=]|=3D|=09|=[89A-F][0-9A-F])*?)(?:=20)+$`)
 	leadingQuotes = regexp.MustCompile(`^(?:> ?)+`)
 )
 
@@ -44,6 +46,9 @@ func decodeQuotedPrintable(chunk []byte) []byte {
 	var joined, quotes []byte
 	newlines, continued := 0, false
 	flush := func() {
+		if bytes.HasSuffix(joined, []byte("=20")) {
+			joined = quotedSpace.ReplaceAll(joined, []byte("$1 "))
+		}
 		out = append(out, quotedCode.ReplaceAllFunc(joined, decodeQuotedCode)...)
 		out = append(out, bytes.Repeat([]byte{'\n'}, newlines)...)
 		joined, newlines = joined[:0], 0
@@ -74,4 +79,45 @@ func decodeQuotedCode(code []byte) []byte {
 		return code
 	}
 	return oneLine(decoded)
+}
+
+var laterRecord = regexp.MustCompile(` (\[ *\d+\.\d{3,9}\] |` + month + ` +\d+ ` + clock + ` |` + isoStamp + ` |[A-Za-z][\w.-]*:\d+:\d+ \[\d+\] )`)
+
+// restoreBreaks splits records that a mail archive has run together, so that
+// each keeps its own author and time. It looks only at lines whose start comes again.
+func restoreBreaks(chunk []byte) []byte {
+	var out []byte
+	offset := 0
+	for line := range bytes.Lines(chunk) {
+		if repeatsItsStart(line) {
+			if out == nil {
+				out = bytes.Clone(chunk)
+			}
+			for _, match := range laterRecord.FindAllIndex(line, -1) {
+				// A kernel's stamp behind a syslog header is the same record.
+				if match[0] > 0 && line[match[0]-1] != ':' && line[match[0]-1] != '-' {
+					out[offset+match[0]] = Break
+				}
+			}
+		}
+		offset += len(line)
+	}
+	if out == nil {
+		return chunk
+	}
+	return out
+}
+
+func repeatsItsStart(line []byte) bool {
+	const shortest, headerLength, longestSingle = 80, 40, 400
+	switch {
+	case len(line) < shortest:
+		return false
+	case len(line) > longestSingle:
+		return true
+	case line[0] == '[':
+		at := bytes.Index(line[headerLength:], []byte(" ["))
+		return at >= 0 && laterRecord.Match(line[headerLength+at:])
+	}
+	return bytes.Contains(line[headerLength:], line[:6])
 }

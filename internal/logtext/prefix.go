@@ -90,13 +90,22 @@ var prefixes = []prefix{
 	}),
 	// ISO stamps: rsyslog, journalctl's short-iso and short-full, dmesg and many programs.
 	newPrefix("0[a", `(?:`+weekday+` )?\[?(`+isoStamp+`)(?: UTC)?\]?:?(?:`+syslogAuthor+`| ?)`, true, func(l *Line, m []string, now time.Time) bool {
-		if m[2] != "" && !isAuthor(m[2], m[3]) {
+		if m[2] != "" && !isAuthor(m[0], m[2], m[3]) {
 			m[0], m[2], m[3] = m[0][:strings.LastIndex(m[0], " "+m[2]+" ")+1], "", ""
 		}
 		l.Time = isoTime(m[1], now)
 		l.setAuthor(m[2], m[3])
 		return true
 	}),
+	// The Windows Event Viewer's CSV and text. Its dates are in the user's locale, so they are left alone.
+	newPrefix("a", `(?:Information|Warning|Error|Critical)[, ][\d/.-]{8,10} [\d:]{7,8}(?: [AP]M)?[, ]([\w-]+)[, ]\d+[, ](?:None|\(\d+\))[, ]`, true,
+		func(l *Line, m []string, _ time.Time) bool {
+			if quoted, ok := strings.CutPrefix(l.Text[len(m[0]):], `"`); ok {
+				l.Text = m[0] + strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `""`, `"`)
+			}
+			l.Tag = m[1]
+			return true
+		}),
 	// mpirun --tag-output, srun -l and torchrun.
 	newPrefix("[0", `\[\d+,(\d+)\]<std(?:out|err)>: ?|(\d{1,6}):(?: |$)|\[(?:rank|default)(\d+)\]: ?`, false, func(l *Line, m []string, _ time.Time) bool {
 		l.Rank = m[1] + m[2] + m[3]
@@ -180,8 +189,8 @@ func looksLikeHost(name string) bool {
 }
 
 // isAuthor tells "host tag:" from the first two words of a message.
-func isAuthor(host, tag string) bool {
-	return tag == "kernel" || !logLevel.MatchString(host) && !notAHost.MatchString(host)
+func isAuthor(header, host, tag string) bool {
+	return tag == "kernel" || looksLikeHost(host) || strings.Contains(header, tag+"[") && !logLevel.MatchString(host)
 }
 
 func isoTime(stamp string, now time.Time) time.Time {

@@ -149,7 +149,7 @@ func decodeEventXML(chunk []byte) []byte {
 		record.Time, _ = time.Parse(time.RFC3339Nano, system.TimeCreated.SystemTime)
 		text := fmt.Sprintf("%s event %s, level %s: %s", system.Provider.Name, system.EventID, system.Level,
 			cmp.Or(event.Message, strings.Join(event.Data, " ")))
-		record.Text = strings.Join(strings.Fields(text), " ")
+		record.Text = text
 		line := append(append([]byte{Break}, record.Syslog()...), Break)
 		return append(line, bytes.Repeat([]byte{'\n'}, bytes.Count(element, []byte{'\n'}))...)
 	})

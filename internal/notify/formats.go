@@ -63,13 +63,13 @@ func slackBody(site Site, alerts []model.Alert) ([]byte, error) {
 		Type string `json:"type"`
 		Text text   `json:"text"`
 	}
-	entities := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "://", "∶//", "@", "＠")
+	harmless := func(text string) string { return strings.ReplaceAll(defang(text), "&", "&amp;") }
 	m := compose(site, alerts)
-	title := entities.Replace(m.title)
+	title := harmless(m.title)
 	blocks := []block{
 		{"section", text{"plain_text", title, new(false)}},
 		// A section holds 3,000 characters. Without emoji, colons in GIDs stay colons.
-		{"section", text{"plain_text", m.fit(entities.Replace, 3000), new(false)}},
+		{"section", text{"plain_text", m.fit(harmless, 3000), new(false)}},
 	}
 	if m.link != "" {
 		blocks = append(blocks, block{"section", text{Type: "mrkdwn", Text: "<" + m.link + "|Open in rdmawatch>"}})

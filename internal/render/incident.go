@@ -13,7 +13,7 @@ import (
 )
 
 // shownEvidence is how many lines of it a diagnosis prints. show and --json have them all.
-const shownEvidence = 12
+const shownEvidence = 20
 
 // Family is a root with its symptoms.
 type Family struct {
@@ -172,11 +172,18 @@ func origin(evidence model.Evidence) string {
 
 // Evidence prints each piece with where it is from.
 func (o *Output) Evidence(evidence []model.Evidence, withTime bool) {
-	for _, e := range evidence {
-		lead := origin(e)
+	for i, e := range evidence {
 		if withTime {
-			lead = strings.Join(strings.Fields(o.Time(e.Time)+" "+e.Node+" "+lead), " ")
+			o.Linef("    %s  %s", strings.Join(strings.Fields(o.Time(e.Time)+" "+e.Node+" "+origin(e)), " "), e.Text)
+			continue
 		}
-		o.Linef("    %s  %s", lead, e.Text)
+		if i == 0 || e.Source != evidence[i-1].Source {
+			o.Linef("    %s", e.Source)
+		}
+		if e.Line > 0 {
+			o.Linef("    %5d: %s", e.Line, e.Text)
+		} else {
+			o.Linef("           %s", e.Text)
+		}
 	}
 }

@@ -5,9 +5,9 @@ const (
 	gramLength = 5
 	gramMask   = 1<<(6*gramLength) - 1
 	tableBits  = 18
-	// longestLiteral keeps a literal short, so that a wrap with a prefix on
-	// the next line, which the search cannot see through, seldom falls in it.
-	longestLiteral = 24
+	// endLength is how much of either end of a long literal is searched for. The
+	// search cannot see through a wrap with a prefix on the next line, and one end escapes it.
+	endLength = 16
 )
 
 // filter finds where any of many literals stands, in one pass over a buffer.
@@ -25,7 +25,11 @@ type literal struct {
 func slot(gram uint32) uint32 { return gram * 0x9e3779b1 >> (32 - tableBits) }
 
 func (f *filter) add(pattern int, text string) {
-	text = text[:min(len(text), longestLiteral)]
+	if length := min(endLength, len(text)/2); len(text) >= 3*endLength/2 {
+		f.add(pattern, text[:length])
+		f.add(pattern, text[len(text)-length:])
+		return
+	}
 	end := rarestGramEnd(text)
 	var gram uint32
 	for _, c := range []byte(text[end-gramLength : end]) {

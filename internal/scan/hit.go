@@ -97,7 +97,7 @@ func (h Hit) Message() string {
 	return join(lines, false).text
 }
 
-// Before returns up to n lines of text before the match's own, by the same author.
+// Before returns up to n lines of text before the match's own, by the same author, with newlines between them.
 func (h Hit) Before(n int) string {
 	var parts []string
 	if len(h.first.Text) > longLine {
@@ -108,7 +108,7 @@ func (h Hit) Before(n int) string {
 			parts = append([]string{l.Text[max(0, len(l.Text)-longLine):]}, parts...)
 		}
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, "\n")
 }
 
 // After returns the rest of the match's line and up to n more, by the same author.
@@ -121,7 +121,7 @@ func (h Hit) After(n int) string {
 			parts = append(parts, l.Text[:min(len(l.Text), longLine)])
 		}
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, "\n")
 }
 
 func sameAuthor(a, b *line) bool { return a.Host == "" || b.Host == "" || a.Host == b.Host }

@@ -3,6 +3,7 @@ package web
 
 import (
 	"embed"
+	"io/fs"
 	"net/http"
 	"strings"
 )
@@ -12,13 +13,15 @@ var static embed.FS
 
 // Handler serves the page and its script and styles.
 func Handler() http.Handler {
+	root, _ := fs.Sub(static, "static") // the name is a valid one
+	files := http.FileServerFS(root)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy",
 			"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.Header().Set("Cache-Control", "no-cache")
-		http.ServeFileFS(w, r, static, "static"+r.URL.Path)
+		files.ServeHTTP(w, r)
 	})
 }
 

@@ -11,6 +11,9 @@ import (
 const (
 	// alertWait lets a root adopt its symptoms before anyone is told.
 	alertWait = 5 * time.Second
+	// mostDelays is how often it waits a little longer, when a root may be about to appear.
+	mostDelays = 3
+	oldNews    = time.Minute
 	// flapCalm is how long an incident that has just reopened must stay resolved before that is told.
 	flapCalm = 10 * time.Minute
 	// severalJobs must make one mistake on a node before it is the node's.
@@ -24,6 +27,7 @@ type alerting struct {
 	Told     model.Severity `json:"told,omitempty"`
 	ToldAt   time.Time      `json:"told_at,omitzero"`
 	Revision int            `json:"revision,omitempty"`
+	Delays   int            `json:"delays,omitempty"`
 	// Owed is set from an opening until it has been told or passed over.
 	Owed     bool `json:"owed,omitempty"`
 	Reopened bool `json:"reopened,omitempty"`
@@ -43,12 +47,28 @@ func (e *Engine) armAlert(t *track) {
 		a.At, a.Owed = earliest(a.At, e.meta.Now.Add(alertWait)), true
 	case t.isOpen() && a.Told != "":
 		a.At = e.reminderAt(t)
+	case !t.isOpen() && a.Told == "" && a.Owed:
+		a.At = earliest(a.At, e.meta.Now.Add(alertWait))
 	case t.isOpen() || a.Told == "":
 	case a.Reopened:
 		a.At = e.meta.Now.Add(flapCalm)
 	default:
 		a.At = e.meta.Now
 	}
+}
+
+// causeIsHeld reports whether a fault that would explain t is waiting out the end of its hold time.
+func (e *Engine) causeIsHeld(t *track) bool {
+	soon := e.meta.Now.Add(mostDelays * correlateDelay)
+	for _, node := range []string{t.About.Node, t.About.Peer} {
+		for _, cause := range e.tracksOf[node] {
+			opens, rule := cause.Lasting.openAt(), e.rule(cause.Rule)
+			if !opens.IsZero() && opens.Before(soon) && rule != nil && slices.Contains(rule.Explains, t.Rule) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (e *Engine) reminderAt(t *track) time.Time {
@@ -61,6 +81,17 @@ func (e *Engine) reminderAt(t *track) time.Time {
 
 func (e *Engine) alert(t *track) {
 	a, incident := &t.Alert, t.Incident
+	if a.Owed && a.Told == "" && a.Delays < mostDelays && (!e.meta.CorrelateAt.IsZero() || e.causeIsHeld(t)) {
+		a.At, a.Delays = e.meta.Now.Add(correlateDelay), a.Delays+1
+		return
+	}
+	// Old news that is about to resolve is told once, as over.
+	if clearAt := e.gate(t, t.ClearAt); a.Owed && a.Told == "" && t.isOpen() && clearAt.After(e.meta.Now) &&
+		clearAt.Sub(e.meta.Now) < oldNews && e.meta.Now.Sub(incident.LastSeen) > oldNews {
+		a.At = clearAt
+		return
+	}
+	a.Delays = 0
 	owed, silencedUntil := a.Owed && e.deservesAlert(t), e.silencedUntil(incident)
 	a.At, a.Owed = time.Time{}, false
 	var change model.Change

@@ -238,7 +238,7 @@ func (p *pass) publishRoot(t *track, nodes, jobs []string) {
 	nodes = slices.DeleteFunc(append(nodes, incident.Affected...), func(name string) bool { return name == t.About.Node || name == "" })
 	slices.Sort(nodes)
 	nodes = slices.Compact(nodes)
-	incident.Affected = nodes[:min(len(nodes), mostAffected)]
+	incident.Affected = append([]string(nil), nodes[:min(len(nodes), mostAffected)]...)
 	incident.Jobs = addSorted(incident.Jobs, mostJobs, jobs...)
 	raised := incident.Severity == model.Info && p.rule(t.Rule).RaisedBySymptoms
 	if raised {

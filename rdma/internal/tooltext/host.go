@@ -65,8 +65,8 @@ func pciTokens() []token {
 		}}
 	}
 	return []token{
-		{`(?:^| )` + address + ` ([a-z0-9][\w /-]{2,50})(?: \[[0-9a-f]{4}\])?: (\S+(?: \S+){0,3})`, false, func(c *cursor, h scan.Hit) {
-			if h.Line().Kernel || strings.Count(h.Group(2), " ") == 0 {
+		{`(?:^|[^\w:.])` + address + ` ([a-z0-9][\w /-]{2,50})(?: \[[0-9a-f]{4}\])?: (\S+(?: \S+){0,3})`, false, func(c *cursor, h scan.Hit) {
+			if strings.Count(h.Group(2), " ") == 0 {
 				return
 			}
 			if c.pci.listed == nil {

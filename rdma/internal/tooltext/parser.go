@@ -6,6 +6,7 @@ package tooltext
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/rdmawatch/rdmawatch/internal/plain"
@@ -137,7 +138,7 @@ func (p *Parser) Add(hit scan.Hit, source string, line int) {
 	if len(text) > 2*len(hit.Text())+80 {
 		text = hit.Text()
 	}
-	c.here = model.Evidence{Time: prefix.Time, Source: source, Line: line, Text: plain.Truncate(plain.Line(text), 300)}
+	c.here = model.Evidence{Time: prefix.Time, Source: source, Line: line, Text: plain.Truncate(plain.Line(strings.TrimSpace(text)), 300)}
 	loadGrammar().tokens[hit.Pattern].apply(c, hit)
 }
 
@@ -168,7 +169,10 @@ func (c *cursor) field(t tool, name string) *reading {
 		r.aim(c.target)
 	}
 	r.given = append(r.given, name)
-	r.cite(c.here)
+	// These help to join readings, but are never the fault.
+	if !slices.Contains([]string{"guid", "lid", "sm lid", "mtu"}, name) {
+		r.cite(c.here)
+	}
 	return r
 }
 

@@ -1,0 +1,288 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+)
+
+// rig drives an engine, and keeps what a store and a stream would.
+type rig struct {
+	*Engine
+	t      *testing.T
+	now    time.Time
+	seq    map[string]uint64
+	stored map[string][]byte
+	inputs []Input
+	alerts []string
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	catalogue, err := rules.New(nil)
+	testkit.Must(t, err)
+	return &rig{Engine: New(catalogue), t: t, now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), seq: map[string]uint64{}, stored: map[string][]byte{}}
+}
+
+func (r *rig) apply(in Input) {
+	in.Time = latest(in.Time, r.now)
+	r.inputs = append(r.inputs, in)
+	r.Apply(in)
+	changes, err := r.TakeChanges()
+	testkit.Must(r.t, err)
+	maps.Copy(r.stored, changes.State)
+	maps.DeleteFunc(r.stored, func(_ string, value []byte) bool { return value == nil })
+	for _, alert := range changes.Alerts {
+		r.alerts = append(r.alerts, fmt.Sprint(alert.Change, " ", alert.Incident.Signature))
+	}
+}
+
+func (r *rig) wait(d time.Duration) {
+	end := r.now.Add(d)
+	for due := r.NextDue(); !due.IsZero() && !due.After(end); due = r.NextDue() {
+		r.now = latest(r.now, due)
+		r.apply(Input{})
+	}
+	r.now = end
+}
+
+func (r *rig) send(node string, events ...model.Event) {
+	for i := range events {
+		r.seq[node]++
+		if events[i].Seq = r.seq[node]; events[i].Time.IsZero() {
+			events[i].Time = r.now
+		}
+	}
+	r.apply(Input{Batch: &model.Batch{Node: node, Epoch: "e", Events: events}})
+}
+
+func (r *rig) control(message control.Message) { r.apply(Input{Control: &message}) }
+
+func (r *rig) silent(node string, silent bool) {
+	r.control(control.Message{Presence: []control.Presence{{Node: node, Silent: silent}}})
+}
+
+// expect compares the alerts since it was last called.
+func (r *rig) expect(alerts ...string) {
+	r.t.Helper()
+	if !slices.Equal(r.alerts, alerts) {
+		r.t.Fatalf("got the alerts %q, want %q; the incidents are %+v", r.alerts, alerts, r.Incidents())
+	}
+	r.alerts = nil
+}
+
+func reading(changes ...func(*model.Port)) model.Event {
+	port := model.Port{Device: "mlx5_0", Number: 1, State: model.StateActive, Layer: model.InfiniBand, Active: model.Link{Speed: model.EDR, Width: 4}}
+	for _, change := range changes {
+		change(&port)
+	}
+	return model.Event{Host: &model.Host{Ports: []model.Port{port}}}
+}
+
+func down(p *model.Port) { p.State = model.StateDown }
+func fdr(p *model.Port)  { p.Active.Speed = model.FDR }
+
+func line(rule, pattern, source string, fields map[string]string) model.Event {
+	return model.Event{Log: &model.Log{Rule: rule, Pattern: pattern, Source: source, Fields: fields, Text: "text", Trusted: source == "kmsg", Kernel: source == "kmsg"}}
+}
+
+func retryExceeded(peer string) model.Event {
+	return line("transport.retry-exceeded", "completion", "job", map[string]string{"peer": peer})
+}
+
+func TestLogIncidentResolvesWhenQuietButNotWhileItsNodeIsSilent(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", reading(), retryExceeded("n9"))
+	r.wait(time.Minute)
+	r.silent("n1", true)
+	r.wait(5 * time.Hour)
+	r.expect("opened transport.retry-exceeded", "opened agent.silent")
+	r.silent("n1", false)
+	r.wait(time.Minute)
+	r.expect("resolved agent.silent", "resolved transport.retry-exceeded")
+}
+
+func TestRepeatsAreDroppedAndGapsAreTold(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", retryExceeded("n9"), retryExceeded("n9"))
+	r.seq["n1"] = 1
+	r.send("n1", retryExceeded("n9"), retryExceeded("n9"))
+	r.apply(Input{Batch: &model.Batch{Node: "n1", Epoch: "after a diskless boot", Events: []model.Event{{Seq: 1, Log: retryExceeded("n9").Log}}}})
+	if incidents := r.Incidents(); len(incidents) != 1 || incidents[0].Count != 4 {
+		t.Fatalf("got %+v", incidents)
+	}
+	r.seq["n1"] += 7
+	r.send("n1", reading())
+	if blind := r.Incidents()[0]; blind.Signature != "agent.blind" || !strings.Contains(blind.Summary, "7 from") {
+		t.Errorf("got %+v", blind)
+	}
+}
+
+func TestFaultNeverBecomesNormalByLastingButCanBeAccepted(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", reading())
+	for range 30 {
+		r.send("n1", reading(fdr))
+		r.wait(24 * time.Hour)
+	}
+	r.expect("opened link.speed-degraded")
+	r.control(control.Message{Action: &control.Action{Verb: control.Accept, ID: "a", Hosts: "n1"}})
+	r.send("n1", reading(fdr))
+	r.wait(time.Hour)
+	r.expect("resolved link.speed-degraded")
+	r.send("n1", reading(func(p *model.Port) { p.Active.Speed = model.QDR }))
+	r.wait(time.Minute)
+	r.expect("opened link.speed-degraded")
+}
+
+func TestTypeChangedWithItsFirmwareSettingIsInfo(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", reading(func(p *model.Port) { p.Configured = model.InfiniBand }))
+	r.send("n1", reading(func(p *model.Port) { p.Layer = model.Ethernet }))
+	r.wait(time.Second)
+	r.send("n1", reading(func(p *model.Port) { p.Layer, p.Configured = model.Ethernet, model.Ethernet }))
+	r.wait(time.Hour)
+	if r.expect(); len(r.Incidents()) != 1 || r.Incidents()[0].Severity != model.Info {
+		t.Errorf("got %+v", r.Incidents())
+	}
+}
+
+func TestFlappingPortDoesNotAlertForEachFlap(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", reading())
+	for range 40 {
+		r.send("n1", reading(down))
+		r.wait(20 * time.Second)
+		r.send("n1", reading())
+		r.wait(40 * time.Second)
+	}
+	r.wait(time.Hour)
+	r.expect("opened link.down", "resolved link.down", "opened link.down", "opened link.flapping", "resolved link.down", "resolved link.flapping")
+}
+
+func TestFaultThatArrivesAlreadyOverIsRecordedAndToldOnce(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", reading())
+	began, ended := reading(down), reading()
+	began.Time, ended.Time = r.now.Add(time.Minute), r.now.Add(9*time.Minute)
+	r.wait(time.Hour)
+	r.send("n1", began, ended)
+	r.wait(time.Minute)
+	if r.expect("over link.down"); !r.Incidents()[0].FirstSeen.Equal(began.Time) {
+		t.Errorf("got %+v", r.Incidents())
+	}
+}
+
+func TestSilenceReminderAndAcknowledgement(t *testing.T) {
+	r := newRig(t)
+	r.control(control.Message{Settings: &control.Settings{Reminder: 4 * time.Hour}})
+	r.control(control.Message{Action: &control.Action{Verb: control.Silence, ID: "s", Hosts: "n[1-2]", Signature: "link.*", For: time.Hour}})
+	r.send("n1", reading(), reading(down))
+	r.send("n2", reading(), reading(fdr))
+	r.wait(30 * time.Minute)
+	r.send("n2", reading())
+	r.wait(29 * time.Minute)
+	r.expect()
+	r.wait(5 * time.Hour)
+	r.expect("opened link.down", "reminder link.down")
+	r.control(control.Message{Action: &control.Action{Verb: control.Ack, Incident: r.Incidents()[0].ID}})
+	r.wait(20 * time.Hour)
+	r.expect()
+}
+
+func TestJobsMistakeAlertsOnlyWhenSeveralJobsMakeIt(t *testing.T) {
+	r := newRig(t)
+	for _, job := range []string{"a", "a", "b"} {
+		r.send("n1", line("mem.memlock-limit", "reported", job, nil))
+		r.wait(time.Minute)
+	}
+	r.expect()
+	r.send("n1", line("mem.memlock-limit", "reported", "c", nil))
+	r.wait(time.Minute)
+	r.expect("opened mem.memlock-limit")
+}
+
+func TestUsersLinesNeitherClearNorHideTheKernels(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", line("hca.firmware-fatal", "crash", "kmsg", nil))
+	r.send("n1", line("hca.firmware-fatal", "recovered", "job", nil), line("hca.overtemp", "reported", "job", map[string]string{"pci": "$(reboot)"}))
+	r.wait(time.Minute)
+	r.expect("opened hca.firmware-fatal", "opened hca.overtemp")
+	if forged := r.Incidents()[1]; forged.Severity != model.Warning || strings.Contains(strings.Join(forged.NextSteps, ""), "reboot") {
+		t.Errorf("got %+v", forged)
+	}
+}
+
+func TestPeerIsWhoeverHadTheAddressAtTheTime(t *testing.T) {
+	r := newRig(t)
+	withLID := func(lid int) model.Event { return reading(func(p *model.Port) { p.LID = lid }) }
+	r.send("n2", withLID(7))
+	r.wait(10 * time.Minute)
+	late := line("transport.retry-exceeded", "completion", "job", map[string]string{"peer_lid": "0x7"})
+	late.Time = r.now
+	r.wait(10 * time.Minute)
+	r.send("n2", withLID(8))
+	r.send("n3", withLID(7))
+	r.send("n1", late, line("transport.retry-exceeded", "completion", "job", map[string]string{"peer_lid": "7"}))
+	if incidents := r.Incidents(); len(incidents) != 2 || incidents[0].Peer != "n2" || incidents[1].Peer != "n3" {
+		t.Errorf("got %+v", incidents)
+	}
+}
+
+func TestReporterOfManyPeersIsTheSuspect(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", retryExceeded("n2"), retryExceeded("n3"), retryExceeded("n4.cluster.example"))
+	r.wait(time.Minute)
+	if r.expect("opened transport.retry-exceeded"); r.Incidents()[0].Node != "n1" || r.Incidents()[1].CausedBy != r.Incidents()[0].ID {
+		t.Errorf("got %+v", r.Incidents())
+	}
+}
+
+func TestSiteExpectationAndPoweredDownNodes(t *testing.T) {
+	r := newRig(t)
+	r.control(control.Message{Settings: &control.Settings{Expect: []control.Expectation{{Hosts: "n1", Expectation: model.Expectation{Rate: 56}}}}})
+	r.send("n1", reading(), reading(fdr, func(p *model.Port) { p.Rate = 56 }))
+	r.send("n2", reading())
+	r.control(control.Message{Presence: []control.Presence{{Node: "n2", Silent: true, PoweredDown: true}}})
+	r.wait(time.Hour)
+	r.expect()
+}
+
+func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
+	rng, steady := rand.New(rand.NewPCG(1, 1)), newRig(t)
+	for range 600 {
+		node, other := fmt.Sprint("n", rng.IntN(8)), fmt.Sprint("n", rng.IntN(8))
+		events := []model.Event{
+			reading(), reading(), reading(down), reading(fdr), retryExceeded(other), line("hca.overtemp", "reported", "kmsg", nil),
+			line("mpi.tcp-fallback", "socket-listed", "job", nil), line("mpi.tcp-fallback", "chose-rdma", "job", nil), {Agent: &model.Agent{Goodbye: rng.IntN(4) == 0}},
+			{Counters: &model.Counters{Device: "mlx5_0", Port: 1, Deltas: map[string]uint64{"symbol_error": 6}}},
+		}
+		if rng.IntN(15) == 0 {
+			steady.silent(node, rng.IntN(2) == 0)
+		}
+		steady.send(node, events[rng.IntN(len(events))])
+		steady.wait(time.Duration(rng.ExpFloat64() * rng.ExpFloat64() * float64(time.Minute)))
+	}
+	restarted := newRig(t)
+	for _, in := range steady.inputs {
+		if rng.IntN(60) == 0 {
+			restarted.Engine = New(steady.catalogue)
+			testkit.Must(t, restarted.Restore(restarted.stored))
+		}
+		restarted.apply(in)
+	}
+	if diff := cmp.Diff(steady.Incidents(), restarted.Incidents()) + cmp.Diff(steady.alerts, restarted.alerts); diff != "" || len(steady.alerts) < 50 {
+		t.Errorf("after %d alerts:\n%s", len(steady.alerts), diff)
+	}
+}

@@ -1,0 +1,46 @@
+package render
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+func TestTableFitsTheTerminalAndColoursOnlyThere(t *testing.T) {
+	columns := []Column[string]{{"severity", func(string) string { return "critical" }}, {"summary", func(s string) string { return s }}}
+	rows := []string{strings.Repeat("宽 wide ", 30)}
+	var piped, narrow, coloured strings.Builder
+	Table(New(&piped, time.Time{}), columns, rows)
+	Table(&Output{writer: &narrow, width: 40}, columns, rows)
+	Table(&Output{writer: &coloured, colour: true}, columns, rows)
+	if !strings.Contains(piped.String(), rows[0]) || strings.Contains(piped.String(), "\x1b") || !strings.Contains(coloured.String(), "\x1b[1;31mcritical") {
+		t.Errorf("piped %q, coloured %q", piped.String(), coloured.String())
+	}
+	for line := range strings.Lines(narrow.String()) {
+		if runewidth.StringWidth(line) > 40 {
+			t.Errorf("%q is too wide", line)
+		}
+	}
+}
+
+func TestLogTextStaysText(t *testing.T) {
+	const hostile = "\x1b[2J\u009b\u202e`|[a](b)<img>\nforged"
+	family := Family{Root: model.Incident{Severity: model.Warning, Node: hostile, Summary: hostile, Evidence: []model.Evidence{{Source: hostile, Text: hostile}}}}
+	var text, ticket strings.Builder
+	out := New(&text, time.Time{})
+	out.Incident(family, true)
+	JSON(out, family)
+	New(&ticket, time.Time{}).Ticket(family, nil)
+	if all := text.String() + ticket.String(); strings.ContainsAny(all, "\x1b\u009b\u202e") || strings.Contains(all, "\nforged") {
+		t.Errorf("got %q", all)
+	}
+	for i, part := range strings.Split(strings.ReplaceAll(ticket.String(), "\\`", ""), "`") {
+		if outsideCode := i%2 == 0; outsideCode && (strings.Contains(part, "[a](") || strings.Contains(part, "<img>")) {
+			t.Errorf("%q is markup in:\n%s", part, ticket.String())
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package rdma
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/logtext"
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+func parse(files ...string) []model.Batch {
+	dossier := NewDossier()
+	for i, text := range files {
+		dossier.Add(dossier.Scan(scan.NewPage(logtext.Clean([]byte(text)), time.Time{})), fmt.Sprint("file", i), func(index int) int { return index + 1 })
+	}
+	return dossier.Batches(func(string) string { return "" })
+}
+
+var toolOutputs = []struct {
+	name  string
+	files []string
+	want  string
+}{
+	{"vstat", []string{"hca_idx=0\n vendor_part_id=0x673c\n port=1\n port_state=PORT_ACTIVE (4)\n link_speed=2.5 Gbps (1)\n link_width=4x (2)\n" +
+		" rate=10 Gbps\n port_phys_state=LINK_UP (5)\n sm_lid=0x0001\n port_lid=0x0009\n transport=IB\n"},
+		"hca0/1: state active, physical state linkup, InfiniBand, 10 Gb/s, 4X SDR, LID 9, SM LID 1, ConnectX-2"},
+	{"ibv_devinfo says InfiniBand above a RoCE port", []string{"hca_id: mlx5_2\n transport: InfiniBand (0)\n port: 1\n state: PORT_ACTIVE (4)\n link_layer: Ethernet\n"},
+		"mlx5_2/1: state active, Ethernet"},
+	{"pdsh interleaves nodes", []string{"n1: CA 'mlx5_0'\nn2: CA 'mlx5_0'\nn1: Port 1:\nn2: Port 1:\nn2: State: Down\nn1: State: Active\n"},
+		"n1 mlx5_0/1: state active; n2 mlx5_0/1: state down"},
+	{"ibdev2netdev ties ip link to rdma link", []string{
+		"link mlx5_1/1 subnet_prefix fe80:0000:0000:0000 lid 7 sm_lid 1 lmc 0 state ACTIVE physical_state LINK_UP\nlink mlx5_2/1 state DOWN physical_state DISABLED netdev eth2\n",
+		"mlx5_1 port 1 ==> ibs3 (Down)\n", "6: ibs3: <NO-CARRIER,BROADCAST,MULTICAST,UP> mtu 2044\n"},
+		"mlx5_1/1: state active, physical state linkup, InfiniBand, LID 7, SM LID 1, ibs3 has no carrier; mlx5_2/1: state down, physical state disabled, Ethernet"},
+	{"ibnetdiscover lists a cable twice", []string{"Switch 8 \"S-01\" # \"leaf\" base port 0 lid 1 lmc 0\n[3] \"H-02\"[1](21) # \"n3 mlx5_0\" lid 4 1xEDR\n\n" +
+		"Ca 1 \"H-02\" # \"n3 mlx5_0\"\n[1](21) \"S-01\"[3] # lid 4 lmc 0 \"leaf\" lid 1 1xEDR\n"},
+		"n3 mlx5_0/1: physical state linkup, InfiniBand, 25 Gb/s, 1X EDR, LID 4"},
+	{"each port of a card has its own PCI function", []string{
+		"CA 'mlx5_0'\nPort 1:\nState: Active\nLink layer: InfiniBand\nCA 'mlx5_1'\nPort 1:\nState: Active\nLink layer: Ethernet\n",
+		"LINK_TYPE_P1 IB(1)\nLINK_TYPE_P2 ETH(2)\n"},
+		"mlx5_0/1: state active, InfiniBand, firmware set to InfiniBand; mlx5_1/1: state active, Ethernet, firmware set to Ethernet"},
+	{"a setting for one of several cards is left open", []string{
+		"CA 'mlx5_0'\nPort 1:\nState: Active\nLink layer: InfiniBand\nCA 'mlx5_1'\nPort 1:\nState: Active\nLink layer: Ethernet\n", "LINK_TYPE_P1 IB(1)\n"},
+		"mlx5_0/1: state active, InfiniBand; mlx5_1/1: state active, Ethernet"},
+	{"before and after stay apart", []string{"CA 'mlx4_0'\nPort 1:\nState: Down\nCA 'mlx4_0'\nPort 1:\nState: Active\n"}, "mlx4_0/1: state down; mlx4_0/1: state active"},
+	{"other programs' words", []string{"osd.3 state: down\nBaud Rate: 9600\nport: 1\n"}, ""},
+}
+
+func TestToolOutput(t *testing.T) {
+	for _, test := range toolOutputs {
+		var got []string
+		for _, batch := range parse(test.files...) {
+			for _, port := range batch.Events[0].Host.Ports {
+				got = append(got, strings.TrimSpace(batch.Node+" "+port.Describe()))
+			}
+		}
+		if strings.Join(got, "; ") != test.want {
+			t.Errorf("%s:\n got %s\nwant %s", test.name, strings.Join(got, "; "), test.want)
+		}
+	}
+}
+
+func FuzzToolOutput(f *testing.F) {
+	for _, test := range toolOutputs {
+		f.Add(strings.Join(test.files, ""))
+	}
+	f.Add("# Port info: Lid 3 port 9\nLinkSpeedActive:....2.5 Gbps\nPeer PortInfo:\nLinkWidthEnabled:..4X\nErrors for \"a\"\nGUID 0x1 port ALL: [SymbolErrors == 1]\n" +
+		"3b:00.0 Network controller: Mellanox\nLnkSta: Speed 8GT/s, Width x4\n$ ethtool -S eth0\nrx_crc_errors_phy: 1\nDevice: 3b:00.0\nStatus Opcode : 2\n" +
+		"t_min[usec] t_max[usec] t_typical[usec]\n2 9 1.0 3.0 2.0\n6 2[  ] ==( 4X 2.5 Gbps Active/ LinkUp)==> 3 1[  ] \"n HCA-1\" ( Could be 4X)\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, batch := range parse(text) {
+			if host := batch.Events[0].Host; host != nil && (host.Ports[0].Rate < 0 || len(host.Ports[0].Evidence) == 0) {
+				t.Errorf("got %+v", host.Ports[0])
+			}
+		}
+	})
+}
+
+func FuzzSavedSysfs(f *testing.F) {
+	f.Add("sys/devices/pci0000:00/0000:3b:00.0/infiniband/mlx5_0/ports/1/rate", "100 Gb/sec (4X EDR)")
+	f.Add("class/net/ib0/flags", "0x1003")
+	f.Fuzz(func(t *testing.T, path, content string) {
+		dossier := NewDossier()
+		dossier.AddSysfs("sys/class/infiniband/mlx5_0/ports/1/state", "4: ACTIVE")
+		dossier.AddSysfs(path, content)
+		if len(dossier.Batches(func(string) string { return "" })) == 0 && !strings.Contains(content, "SW_MNG") {
+			t.Error("one odd file hid the port")
+		}
+	})
+}

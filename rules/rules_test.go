@@ -1,0 +1,80 @@
+package rules
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+func TestEveryBuiltInExpressionHasALiteralToSearchFor(t *testing.T) {
+	catalogue, err := New(nil)
+	testkit.Must(t, err)
+	expressions := catalogue.Patterns().Expressions()
+	set, err := scan.Compile(expressions)
+	testkit.Must(t, err)
+	for _, i := range set.Unfiltered() {
+		t.Errorf("%s would be tried on every line", expressions[i])
+	}
+}
+
+func TestBrokenFilesNameTheFileTheKeyAndWhatWasExpected(t *testing.T) {
+	const head = "id: site.x\ntitle: X\n"
+	const pattern = "patterns: [{name: a, match: abcdef}]\n"
+	for text, want := range map[string]string{
+		"":                                            "id: missing",
+		"id: link.dwon":                               "expected a new one to be site.NAME",
+		"id: link.down\nthresholds: {x: 1}":           "thresholds.x: link.down has no such threshold",
+		head:                                          "patterns: missing",
+		head + pattern + "severity: grave":            "severity: expected one of [info warning critical]",
+		head + pattern + "explains: [nothing]":        `explains: unknown signature "nothing"`,
+		head + pattern + "---\nid: site.y":            "a second YAML document",
+		head + "patterns: [{name: a, macth: b}]":      `line 3: unknown key "patterns[0].macth"; expected one of name`,
+		head + "patterns: [{name: a, match: '('}]":    "patterns[0].match: error parsing regexp",
+		head + "patterns: [{name: a, match: <<no>>}]": "unknown macro <<no>>",
+		head + "conditions: [{on: port, when: port.sped > 1}]":    "conditions[0].when: type facts.Port has no field sped",
+		head + "conditions: [{on: port, when: limit.x > 1}]":      "limit.x is not among the rule's thresholds",
+		head + `conditions: [{on: log, when: 'seen("a")'}]`:       `no pattern named "a"`,
+		head + "conditions: [{on: port, when: port.up, hold: 5}]": "conditions[0].hold: expected a duration with its unit",
+	} {
+		if _, err := New([]File{{"x.yaml", text}}); err == nil || !strings.HasPrefix(err.Error(), "x.yaml: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("for %q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestSiteFileChangesOnlyWhatItNames(t *testing.T) {
+	dir := t.TempDir()
+	// As Notepad saves it.
+	testkit.Must(t, os.WriteFile(dir+"/heat.YAML", []byte("\ufeffid: hca.overtemp\r\nseverity: warning\r\nadd_patterns:\r\n  - {name: bmc, match: 'NIC too hot'}\r\n"), 0o600))
+	catalogue, err := Load(dir)
+	testkit.Must(t, err)
+	matcher, err := NewMatcher(catalogue.Patterns())
+	testkit.Must(t, err)
+	matches := matcher.Find(scan.NewPage([]byte("nic  too HOT\nHigh temperature on sensors with bit set 0 1\n"), time.Time{}))
+	if rule := catalogue.Rule("hca.overtemp"); rule.Severity != model.Warning || rule.Subject != SubjectDevice || len(matches) != 2 {
+		t.Errorf("got %+v and %+v", rule, matches)
+	}
+}
+
+func FuzzRuleFile(f *testing.F) {
+	catalogue, err := New(nil)
+	testkit.Must(f, err)
+	f.Add(catalogue.Rule("link.flapping").Files[0].Text)
+	f.Add("id: site.x\ntitle: X\npatterns: [{name: a, match: 'a|b', near: c, extract: '(?P<x>.)', when: 'level > 1'}]")
+	f.Fuzz(func(t *testing.T, text string) {
+		changed, err := New([]File{{"x.yaml", text}})
+		if err != nil {
+			return
+		}
+		matcher, err := NewMatcher(changed.Patterns())
+		if err != nil {
+			t.Fatalf("the file loads, but agents could not use it: %v", err)
+		}
+		matcher.Find(scan.NewPage([]byte(text), time.Time{}))
+	})
+}
