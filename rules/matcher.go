@@ -99,6 +99,12 @@ func NewMatcher(patterns Patterns) (*Matcher, error) {
 			m.users[i] = append(m.users[i], e)
 		}
 	}
+	// Healthy jobs print context lines by the million, and one says all.
+	for i, users := range m.users {
+		if !slices.ContainsFunc(users, func(e *entry) bool { return e.Role != RoleContext || e.isChoosy() }) {
+			set.StopAtFirst(i)
+		}
+	}
 	return m, nil
 }
 
@@ -196,6 +202,8 @@ func onePerRule(findings []finding) []finding {
 	}
 	return kept
 }
+
+func (e *entry) isChoosy() bool { return e.Require+e.Unless+e.Near+e.NotNear+e.When != "" }
 
 func (e *entry) holds(hit scan.Hit, fields map[string]string) bool {
 	if e.when == nil {

@@ -12,7 +12,8 @@ macros:
   rdma: 'rdma|verbs|ibv|\bibd?\b|\bib[_0-9]|_ib\b|infiniband|roce|iwarp|mlx|mellanox|connectx|mthca|hfi1|bnxt_re|\befa\b|openib|openfabrics|o2ib|dapl|\bucx\b|nccl|\bqpn?\b|_qp|\bcqe?\b|_cq\b|\bwc\b|\bwc[_.]|wr_?id|\bhca|\brnic|vendor.?err|[rl]key|work (?:request|completion|item)|ib failure|iberror'
   # Pasted source code names errors without having them.
   code: '\bcase (?:IBV?|RDMA)_\w+ ?:|[=!]= ?(?:IBV?|RDMA)_\w+ ?[)|&]|#define |printf ?\('
-  failed: 'fail(?:ed|ure|s)?|error'
+  # That a call failed, in a word or by perror's text.
+  failed: 'fail(?:ed|ure|s)?|error|NULL\b|Cannot allocate memory|Invalid argument|Bad address|Connection (?:timed out|refused)|No such device|Operation not (?:permitted|supported)|Resource temporarily unavailable|Input/output error|Network is unreachable|No route to host|No space left'
   cannot: "fail(?:ed)? to|unable to|could ?n[o']?t|can ?not|can'?t"
   # What may stand between a call's name and the word that it failed.
   args: '(?: ?\([^()]{0,200}(?:\([^()]{0,60}\)[^()]{0,100})?\))?:?(?: (?:call|has|for \w+|on \S+|returned|with))* ?'
@@ -32,7 +33,9 @@ messages:
     - 'WC error: (?P<status>\d+), Message'
     - 'failed (?:cm )?(?:send|recv) event \(status=(?P<status>\d+)'
     - 'cm recv error \(status=(?P<status>\d+)'
-    - 'Failed status (?P<status>\d+):? (?:for )?wr_id'
+    - '(?-i:Failed status) (?P<status>\d{1,2})\b'
+    - 'poll_cq(?:\(\))?(?: \w+){0,3}[:,] (?:wc )?status ?[=:]? ?(?P<status>\d{1,2})\b'
+    - '(?:RDMA failed|RDMA \(tx: \w+\) failed): (?P<status>\d{1,2})\b'
     - '\b(?:wc|cqe)(?:\[\w+\])?[_ .>-]*status ?[=:]? ?\(?(?P<status>\d{1,2})\b'
     - '\bwork (?:completion|item|request)(?: (?:has|with|error|failed|failure|returned))*[:,]? \(?(?:status|code)(?: code)? ?[=:]? ?\(?(?P<status>\d{1,2})\b'
     - '\bstatus ?[=:]? ?(?P<status>\d{1,2})\b[^.;]{0,60}?vend(?:or)?[ _]?err'

@@ -88,6 +88,9 @@ func TestWebPage(t *testing.T) {
 
 	b.click(".chain .chain a")
 	b.until(fmt.Sprintf(`text.includes(%q) && !window.pwned && !$("main script")`, hostile))
+	b.until(`(import("./dom.js").then((m) => window.list = m.hostList(["n10", "head", "n09", "n11", "n20"])), window.list === "n[09-11,20],head")`)
+	b.until(`(window.drawing ??= import("./overview.js").then((m) => document.body.append(m.nodeMap(Array.from({length: 10000}, (_, i) => ["n" + i, "healthy"])))),
+		$(".map.many")?.children.length === 10000 && $(".map.many").offsetHeight < 1500)`)
 	head.stop()
 	b.until(`text.includes("This page is not up to date")`)
 }

@@ -86,10 +86,12 @@ var laterRecord = regexp.MustCompile(` (\[ *\d+\.\d{3,9}\] |` + month + ` +\d+ `
 // restoreBreaks splits records that a mail archive has run together, so that
 // each keeps its own author and time. It looks only at lines whose start comes again.
 func restoreBreaks(chunk []byte) []byte {
+	const longestSingle, largestPaste = 1000, 64 << 10
 	var out []byte
 	offset := 0
 	for line := range bytes.Lines(chunk) {
-		if repeatsItsStart(line) {
+		// Short lines are run together only in pastes, and large files are not worth the search.
+		if len(line) > longestSingle || len(chunk) < largestPaste && repeatsItsStart(line) {
 			if out == nil {
 				out = bytes.Clone(chunk)
 			}
@@ -109,12 +111,10 @@ func restoreBreaks(chunk []byte) []byte {
 }
 
 func repeatsItsStart(line []byte) bool {
-	const shortest, headerLength, longestSingle = 80, 40, 400
+	const shortest, headerLength = 80, 40
 	switch {
 	case len(line) < shortest:
 		return false
-	case len(line) > longestSingle:
-		return true
 	case line[0] == '[':
 		at := bytes.Index(line[headerLength:], []byte(" ["))
 		return at >= 0 && laterRecord.Match(line[headerLength+at:])

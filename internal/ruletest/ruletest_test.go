@@ -2,6 +2,8 @@ package ruletest
 
 import (
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,5 +48,20 @@ func TestFaultyRulesFail(t *testing.T) {
 		if got := fmt.Sprint(tester.Test(tester.catalogue.Rule("site.fan"))); !strings.Contains(got, want) {
 			t.Errorf("with %q: got %s, want %q", examples, got, want)
 		}
+	}
+}
+
+func TestDocumentedRulesLoadAndPass(t *testing.T) {
+	page, err := os.ReadFile("../../docs/rules.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var site []rules.File
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		site = append(site, rules.File{Name: "rules.md", Text: block[1]})
+	}
+	tester := newTester(t, site...)
+	if failures := tester.Test(tester.catalogue.Rule("site.coolant")); len(failures) > 0 {
+		t.Error(failures)
 	}
 }

@@ -25,9 +25,9 @@ type literal struct {
 func slot(gram uint32) uint32 { return gram * 0x9e3779b1 >> (32 - tableBits) }
 
 func (f *filter) add(pattern int, text string) {
-	if length := min(endLength, len(text)/2); len(text) >= 3*endLength/2 {
-		f.add(pattern, text[:length])
-		f.add(pattern, text[len(text)-length:])
+	if len(text) >= 2*endLength {
+		f.add(pattern, text[:endLength])
+		f.add(pattern, text[len(text)-endLength:])
 		return
 	}
 	end := rarestGramEnd(text)

@@ -3,6 +3,7 @@ package scan
 import (
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 )
 
@@ -105,7 +106,7 @@ func literalsOfClass(ranges []rune) ([]string, bool) {
 
 func literalsOfSequence(parts []*syntax.Regexp) (best []string, exact bool) {
 	consider := func(set []string) {
-		if set != nil && (best == nil || shortest(set) > shortest(best)) {
+		if set != nil && (best == nil || selectivity(set) > selectivity(best)) {
 			best = set
 		}
 	}
@@ -155,4 +156,25 @@ func shortest(set []string) int {
 		length = min(length, len(s))
 	}
 	return length
+}
+
+// commonWords are in every log, so a literal that is little more than one of them picks out too much.
+var commonWords = func() *strings.Replacer {
+	var pairs []string
+	for _, word := range []string{"failure", "failed", "error", "status", "unableto", "cannot", "couldnot"} {
+		pairs = append(pairs, fold([]rune(word)...), "..")
+	}
+	return strings.NewReplacer(pairs...)
+}()
+
+// selectivity ranks sets of literals. Any that can be searched for beats any that cannot.
+func selectivity(set []string) int {
+	if shortest(set) < gramLength {
+		return 0
+	}
+	rare := make([]string, len(set))
+	for i, text := range set {
+		rare[i] = commonWords.Replace(text)
+	}
+	return shortest(rare)
 }

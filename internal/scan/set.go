@@ -18,6 +18,8 @@ type Set struct {
 	filter filter
 	// everywhere lists the expressions that have no literal to search for.
 	everywhere []int
+	// once marks the expressions of which a page's first match is enough.
+	once []bool
 }
 
 // Check reports what is wrong with an expression, if anything.
@@ -34,7 +36,7 @@ func Lazy(expr string) func() *regexp.Regexp {
 
 // Compile builds a Set.
 func Compile(exprs []string) (*Set, error) {
-	set := &Set{filter: filter{byGram: map[uint32][]literal{}}}
+	set := &Set{filter: filter{byGram: map[uint32][]literal{}}, once: make([]bool, len(exprs))}
 	for i, expr := range exprs {
 		parsed, err := syntax.Parse(expr, syntax.Perl|syntax.FoldCase)
 		if err != nil {
@@ -51,6 +53,9 @@ func Compile(exprs []string) (*Set, error) {
 	}
 	return set, nil
 }
+
+// StopAtFirst makes Find return only the first match of an expression on each page. Call it before any Find.
+func (s *Set) StopAtFirst(pattern int) { s.once[pattern] = true }
 
 // Unfiltered lists the expressions that require no literal, and so are tried on every line.
 func (s *Set) Unfiltered() []int { return s.everywhere }
@@ -87,13 +92,18 @@ func (s *Set) try(page *Page, candidates []candidate) []Hit {
 		current *line
 		tried   []int
 	)
+	done := make([]bool, len(s.exprs))
 	for _, c := range candidates {
+		if done[c.pattern] {
+			continue
+		}
 		if current == nil || c.offset >= current.end {
 			current, tried = page.lineAt(c.offset), tried[:0]
 		}
 		if !slices.Contains(tried, c.pattern) {
 			tried = append(tried, c.pattern)
-			hits = append(hits, s.matchesAt(page, current, c.pattern)...)
+			found := s.matchesAt(page, current, c.pattern)
+			hits, done[c.pattern] = append(hits, found...), s.once[c.pattern] && len(found) > 0
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b Hit) int {

@@ -37,7 +37,8 @@ func Decode[T any](data []byte, target *T) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return errors.New(strings.NewReplacer("yaml: ", "", "that cannot start any token",
+			"that YAML does not allow there, such as a tab, a backtick or an unquoted @").Replace(err.Error()))
 	}
 	var second yaml.Node
 	if decoder.Decode(&second) == nil && second.Content[0].Tag != "!!null" {

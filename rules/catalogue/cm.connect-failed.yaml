@@ -16,8 +16,8 @@ patterns:
     match:
       - 'RDMA_CM_EVENT_(?P<event>ADDR_ERROR|ROUTE_ERROR|UNREACHABLE|REJECTED|CONNECT_ERROR)'
       - '\b(?:rdma_resolve_(?:addr|route)|rdma_connect|rdma_accept)<<args>>(?:wait )?<<failed>>'
-      - '\brdma_resolve_(?:addr|route)(?:\(\))?: (?:No such device|Network is unreachable|No route to host|Connection timed out)'
-      - '\brdma_connect(?:\(\))?: (?:Connection (?:refused|timed out)|Invalid argument)'
+      - 'Unexpected CM event bl blka [13678]\b'
+      - 'cma_handler: (?:rejected|unreachable|connect error|address error|route error) \(\d+\)'
       - 'dapl_cma_active: (?:CONN_ERR|PEER REJECT|ARP_ERR|ROUTE_ERR)'
       - 'CM_REQ:? RETRIES EXHAUSTED'
       - 'Connect rejected: status (?P<reason>\d+)'

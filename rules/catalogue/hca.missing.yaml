@@ -19,12 +19,18 @@ patterns:
       - 'No IB devices? found'
       - 'IB device (?P<device>\w+) (?:wasn.t|not) found'
       - 'Did not detect devices'
-      - 'Failed to get (?:IB|RDMA) devices? list'
+      - '<<cannot>> get (?:IB|RDMA) devices? list'
+      - '(?-i:Fatal error: No devices)'
     confidence: medium
   - name: paraphrased
     match: '\bno (?:RDMA|InfiniBand|verbs)(?:[ -]capable)? (?:devices?|adapters?) (?:were |was )?(?:found|detected)'
     severity: warning
     confidence: low
+  - name: no-stack
+    match: ['can.t read ABI version from /sys/class/infiniband', 'couldn.t read uverbs ABI version']
+    severity: warning
+    confidence: medium
+    summary: The RDMA stack's kernel modules (ib_umad, ib_uverbs) are not loaded, or there is no adapter
 conditions:
   - name: history
     on: port
@@ -46,6 +52,7 @@ conditions:
     confidence: medium
     summary: The host lacks an adapter that like nodes across the fleet have, at {lacking}
 examples:
+  - "ibwarn: [5344] get_abi_version: can't read ABI version from /sys/class/infiniband_mad/abi_version (No such file or directory): is ib_umad module loaded?"
   - "ibpanic: [4410] main: 'mlx5_4' IB device can't be found: Success"
   - steps:
       - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active}]}}}

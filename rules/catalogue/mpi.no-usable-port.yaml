@@ -39,12 +39,17 @@ patterns:
       - 'fi_getinfo\([^()]{0,40}(?:verbs|psm|efa|opx)[^()]{0,40}\) failed'
       - 'No active HCAs found'
       - 'No available RNIC'
+      - '(?-i:Port number \d state is Down)'
+      - '/dev/(?:ipath|hfi1\w*) device failed to appear'
   - name: paraphrased
     match:
       - '\bno (?:active|usable|available|suitable) (?:IB |RDMA |InfiniBand |HCA |verbs )(?:ports?|devices?|NICs?)\b'
       - '\bport (?:number )?\d+ (?:state )?is (?:Down|not active)'
     near: <<rdma>>
     unless: 'skipping|ignor'
+    confidence: medium
+  - name: ofi
+    match: 'OFI (?:addrinfo|fi_getinfo)\(\) failed \([^()]{0,120}No data available'
     confidence: medium
   - name: nccl
     role: clue

@@ -20,6 +20,7 @@ patterns:
       - '<<cannot>> (?:query|get|find|read) (?:the |a |a valid |local )?gid\b'
       - '\bibv_query_gid\w*<<args>><<failed>>'
       - '\bGID is (?:NULL|zero|invalid)'
+      - 'local GID index \d+, local GID ::,'
   - name: address-handle
     match: 'ibv_create_ah<<args>>(?:for [\w ]{1,40} )?(?:on \S+ )?failed'
     require: 'dgid=(?:::ffff:|[0-9a-f]{1,4}:)|RoCE'

@@ -19,7 +19,7 @@ patterns:
     role: detail
     match:
       - 'Perhaps another instance of OpenSM is already running'
-      - 'ERR (?:5424|5422|542C|3118|2E10):'
+      - 'ERR (?:5424|5426|5422|542C|3118|2E10):'
   - name: send-at-start
     match: 'ERR 3E03:'
     near: 'Entering DISCOVERING state|OpenSM \d+\.\d|osm_vendor_bind|log file opened'

@@ -21,6 +21,7 @@ patterns:
     match:
       - '_do_madrpc failed; dport \('
       - 'umad \([^()]{1,120} Attr 0x\w+:\d+\) bad status 110'
+      - '_do_madrpc: recv failed: Connection timed out'
       - 'Subnet Administrator query for port information timed out'
     not_near: 'smp set portinfo failed|sminfo: iberror'
   - name: up

@@ -18,7 +18,7 @@ patterns:
       - '@o2ib\d* rejected: no listener at'
   - name: lustre-queue
     role: detail
-    match: 'Timed out tx: \w+(?:\(WSQ:\d+\))?, \d+ seconds'
+    match: ['Timed out tx: \w+(?:\(WSQ:\d+\))?, \d+ seconds', 'Deleting messages for \S+@o2ib\d*: connection failed']
     extract: 'Timed out RDMA with (?P<peer><<ipv4>>)@o2ib'
   - name: nvme
     match:

@@ -19,6 +19,7 @@ patterns:
       - '\bmodify QP (?:\w+ )?to (?:RESET|INIT|RTR|RTS|ERROR) failed'
       - '\b(?:create|modify)[ _](?:QP|CQ) failed'
       - '\bQP (?:creation|create|modify) failed'
+      - '<<cannot>> (?:transition|move|change) to (?:the )?(?:INIT|RTR|RTS)\b'
       - 'failed to create an internal queue'
     unless: 'retrying|<<memlock_hint>>|<<code>>|nvme\d|virtio'
   - name: died

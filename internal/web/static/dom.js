@@ -39,8 +39,19 @@ export function place({ node, device, port }) {
   return [node, device && port ? `${device}/${port}` : device].filter(Boolean).join(" ") || "the fabric";
 }
 
-export function some(names = [], most = 24) {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+// hostList writes names as Slurm does: n[01-04,09].
+export function hostList(names = []) {
+  const parts = names.map((name) => name.match(/^(.*?)(\d+)(\D*)$/)?.slice(1) ?? [name, "", ""]);
+  return [...Map.groupBy(parts, ([prefix, digits, suffix]) => [prefix, suffix, !digits].join()).values()].map((group) => {
+    const [prefix, , suffix] = group[0];
+    const runs = [];
+    for (const [, digits] of group.sort((a, b) => a[1].length - b[1].length || a[1] - b[1])) {
+      const run = runs.at(-1);
+      if (run && digits === String(Number(run.at(-1)) + 1).padStart(run[0].length, "0")) run[1] = digits;
+      else runs.push([digits]);
+    }
+    return group.length === 1 ? group[0].join("") : `${prefix}[${runs.map((run) => run.join("-")).join(",")}]${suffix}`;
+  }).join(",");
 }
 
 export const incidentLink = (incident, text) => el("a", { href: `#/incident/${encodeURIComponent(incident.id)}` }, text);

@@ -1,8 +1,8 @@
 import { call, list } from "./api.js";
-import { badge, count, el, facts, incidentLink, nodeHref, place, row, section, soft, some, table, when } from "./dom.js";
+import { badge, count, el, facts, hostList, incidentLink, nodeHref, place, row, section, soft, table, when } from "./dom.js";
 import { plots } from "./plots.js";
 
-const shownInChain = 12;
+const shownInChain = 8;
 
 function heading(incident) {
   return el("section", {},
@@ -21,7 +21,7 @@ function actions(incident, refresh) {
       .then(() => { outcome.textContent = done(); refresh(); }, (error) => { outcome.textContent = error.message; }),
   }, label);
   const hosts = incident.node ?? "";
-  return section("Handle", el("form", { onsubmit: (event) => event.preventDefault() }, comment,
+  return el("section", { className: "actions" }, el("form", { onsubmit: (event) => event.preventDefault() }, comment,
     button("ack", "Acknowledge", () => "Acknowledged.", `/incidents/${incident.id}/ack`, () => ({})),
     button("silence", "Silence", () => `Silenced ${incident.signature} on ${hosts || "all nodes"} for ${length.value}.`, "/silences",
       () => ({ hosts, signature: incident.signature, for: length.value })),
@@ -56,7 +56,7 @@ function details(incident, root, symptoms) {
       section("Facts", facts([
         ["Node", incident.node && el("a", { href: nodeHref(incident.node) }, incident.node)], ["Peer", incident.peer], ["Cause", incident.cause],
         ["Confidence", incident.confidence], ["First seen", when(incident.first_seen)], ["Last seen", when(incident.last_seen)],
-        ["Resolved", when(incident.resolved_at)], ["Seen", count(incident.count, "time")], ["Affected", some(incident.affected)], ["Jobs", some(incident.jobs)],
+        ["Resolved", when(incident.resolved_at)], ["Seen", count(incident.count, "time")], ["Affected", hostList(incident.affected)], ["Jobs", incident.jobs?.join(", ")],
         ["Adapter", [port.chip, port.board, port.firmware].filter(Boolean).join(", ")], ["PCI", port.pci], ["GUID", port.guid], ["Id", incident.id]])),
       symptoms.length > 0 && chain(incident, root, symptoms),
       notes.length > 0 && section("Notes", el("ul", {}, notes))));
@@ -69,8 +69,8 @@ export async function incidentView(id, refresh) {
     list("incidents", { caused_by: root.id, all: root.state === "resolved" }, 1000), plots(incident)]);
   return [
     [incident, () => heading(incident)],
+    [incident.id, () => actions(incident, refresh)],
     [[incident, root, symptoms], () => details(incident, root, symptoms)],
     chart,
-    [incident.id, () => actions(incident, refresh)],
   ];
 }

@@ -24,7 +24,7 @@ function health(node) {
   return node.severity === "critical" || node.severity === "warning" ? node.severity : "healthy";
 }
 
-function nodeMap(cells) {
+export function nodeMap(cells) {
   const few = cells.length <= 128;
   const map = el("div", { className: `map ${few ? "few" : cells.length > 2000 ? "many" : ""}` });
   const counts = {};

@@ -56,6 +56,7 @@ export async function plots({ node, device, first_seen: began }) {
   const query = { node, since: new Date(from).toISOString() };
   const events = node ? await Promise.all(["counters", "latency"].map((kind) => list("events", { ...query, kind }, 1000))) : [];
   const series = seriesOf(events.flat(), device);
+  const start = Math.max(from, Math.min(to - hour / 4, ...events.flat().map((event) => Date.parse(event.time) - 60e3)));
   return [[series, to], () => section("Counters and probe latency",
-    series.length ? series.map(([title, data]) => plot(title, data, from, to)) : el("p", { className: "soft" }, "No counter has risen, and no probe has reported."))];
+    series.length ? series.map(([title, data]) => plot(title, data, start, to)) : el("p", { className: "soft" }, "No counter has risen, and no probe has reported."))];
 }
