@@ -64,12 +64,18 @@ func TestSiteFileChangesOnlyWhatItNames(t *testing.T) {
 func FuzzRuleFile(f *testing.F) {
 	catalogue, err := New(nil)
 	testkit.Must(f, err)
-	f.Add(catalogue.Rule("link.flapping").Files[0].Text)
-	f.Add("id: site.x\ntitle: X\npatterns: [{name: a, match: 'a|b', near: c, extract: '(?P<x>.)', when: 'level > 1'}]")
+	f.Add("id: site.x\ntitle: X\nthresholds: {n: 1}\nconditions: [{on: port, when: 'port.rate > limit.n', hold: 1s}]\nexamples: [a, {text: b}]")
+	f.Add("id: site.x\ntitle: X\npatterns: [{name: a, match: '<<pci>>|b', near: c, extract: '(?P<x>.)', when: 'level > 1'}]")
 	f.Fuzz(func(t *testing.T, text string) {
-		changed, err := New([]File{{"x.yaml", text}})
-		if err != nil {
+		// Without the built-in rules, which would take nearly all of the time.
+		changed := &Catalogue{byID: map[string]*Rule{}, vocabulary: catalogue.vocabulary}
+		if changed.add(File{"x.yaml", text}, true) != nil {
 			return
+		}
+		for _, rule := range changed.byID {
+			if changed.rules = append(changed.rules, rule); changed.compile(rule) != nil {
+				return
+			}
 		}
 		matcher, err := NewMatcher(changed.Patterns())
 		if err != nil {

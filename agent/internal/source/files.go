@@ -54,6 +54,8 @@ type Files struct {
 	// Targets is asked again and again, since jobs come and go.
 	Targets func() []Target
 	Proc    Proc
+	// Started is when the process started. A file created since then is new, however late the first search.
+	Started time.Time
 	// IsOwnKernelLine, if set, picks the lines of a syslog file that kmsg has given already.
 	IsOwnKernelLine func(host string) bool
 

@@ -111,7 +111,7 @@ func (t *Files) visit(path string, target Target, byID map[fileID]*follower) (*f
 			t.findElsewhere(old.fileCursor, target) // rotated while idle
 		}
 		f = t.add(file, info, path, target, fileCursor{})
-		if byID[f.id] = f; !t.begun[target.Path] && target.Job == "" {
+		if byID[f.id] = f; !t.begun[target.Path] && target.Job == "" && (t.Started.IsZero() || !createdAt(file).After(t.Started)) {
 			f.startAtEnd(info.Size())
 		}
 	}

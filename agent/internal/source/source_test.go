@@ -105,6 +105,18 @@ func TestFilesStartResumeAndHalfLines(t *testing.T) {
 	b.expect("a b continued d")
 }
 
+func TestFileCreatedBeforeTheFirstSearchButAfterTheStartIsNew(t *testing.T) {
+	b := newBench(t)
+	file, err := os.Open(testkit.Write(t, b.dir+"/log", mark("a")))
+	testkit.Must(t, err)
+	defer file.Close()
+	if createdAt(file).IsZero() {
+		t.Skip("this file system has no creation times")
+	}
+	b.start(FilesName, (&Files{Started: time.Now().Add(-time.Minute), Targets: func() []Target { return []Target{{Path: file.Name()}} }}).Run)
+	b.expect("a")
+}
+
 func TestFilesRotateTruncateAndVanish(t *testing.T) {
 	copyTruncate := func(t *testing.T, path string) {
 		data, err := os.ReadFile(path)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"time"
 )
 
 func dieWithParent(*exec.Cmd) {}
@@ -23,3 +24,5 @@ func openRegular(path string) (*os.File, error) {
 	}
 	return os.Open(path)
 }
+
+func createdAt(*os.File) time.Time { return time.Time{} }

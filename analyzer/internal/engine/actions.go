@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,7 +10,11 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-const mostNotes = 100
+const (
+	mostNotes = 100
+	// mostNodesAtOnce keeps what one action changes within a transaction.
+	mostNodesAtOnce = 1000
+)
 
 // acceptance is a state of one track that is no longer a fault.
 type acceptance struct {
@@ -29,6 +34,8 @@ func (e *Engine) Refusal(action control.Action) string {
 		return "no silence in force has the id " + action.ID
 	case action.Verb == control.Unaccept && !slices.ContainsFunc(e.Acceptances(), func(a model.Acceptance) bool { return a.ID == action.ID }):
 		return "no acceptance has the id " + action.ID
+	case (action.Verb == control.Forget || action.Verb == control.Accept) && len(e.nodesIn(action.Hosts)) > mostNodesAtOnce:
+		return fmt.Sprintf("the host list has more than the limit of %d known nodes; split it", mostNodesAtOnce)
 	case action.Verb == control.Forget && len(e.nodesIn(action.Hosts)) == 0:
 		return "no node is known among " + action.Hosts
 	case action.Incident != "" && t == nil:
@@ -75,9 +82,10 @@ func (e *Engine) applyAction(action control.Action) {
 
 func (e *Engine) nodesIn(list string) []*node {
 	names, _ := hostlist.Expand(list)
+	slices.Sort(names)
 	var nodes []*node
-	for _, name := range names {
-		if n := e.nodes[name]; n != nil && !slices.Contains(nodes, n) {
+	for _, name := range slices.Compact(names) {
+		if n := e.nodes[name]; n != nil {
 			nodes = append(nodes, n)
 		}
 	}
