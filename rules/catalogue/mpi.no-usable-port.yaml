@@ -11,6 +11,9 @@ patterns:
   - name: open-mpi
     match:
       - 'no active ports detected'
+      - 'MPI_INIT has failed because at least one MPI process is unreachable'
+      - 'One or more nonexistent OpenFabrics devices/ports'
+      - 'PSM2? was unable to open an endpoint'
       - 'At least one pair of MPI processes are unable to reach each other'
     extract: ['Local host: (?P<host><<host>>)']
     lines: 8
@@ -74,6 +77,7 @@ conditions:
     when: (seen("nccl") || seen("libfabric")) && !in_run("found-one") && !in_run("one-node")
     hold: 10s
 examples:
+  - "MPI_INIT has failed because at least one MPI process is unreachable\nfrom another."
   - "WARNING: There is at least one OpenFabrics device found but there are no active ports detected (or Open MPI was unable to use them)."
   - "WARNING: There was an error initializing an OpenFabrics device."
   - "select.c:630 UCX ERROR no active messages transport to <no debug data>: self/memory - Destination is unreachable"

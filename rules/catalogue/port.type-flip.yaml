@@ -28,8 +28,11 @@ patterns:
     next_steps:
       - Set the adapter's PortType registry value to ib,ib on both hosts, and reboot with the cable in.
       - If the value comes back, turn off auto-sensing, PXE and shared management on that port.
-  - name: nccl
-    match: ['Attempted to connect incompatible devices', 'Try selecting NICs of only one link type']
+  - name: job
+    match:
+      - 'Attempted to connect incompatible devices'
+      - 'Try selecting NICs of only one link type'
+      - 'detected two different OpenFabrics transport types'
     severity: warning
     confidence: medium
     summary: A job tried to connect an InfiniBand port to an Ethernet one

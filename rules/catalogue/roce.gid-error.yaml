@@ -16,6 +16,7 @@ patterns:
       - 'unable to add gid \S+ error='
       - 'GID add failed port='
       - 'Failed to add GID'
+      - 'tried to use a GID index that was too large'
       - '\bNo (?:suitable|valid|usable|available) GID'
       - '<<cannot>> (?:query|get|find|read) (?:the |a |a valid |local )?gid\b'
       - '\bibv_query_gid\w*<<args>><<failed>>'

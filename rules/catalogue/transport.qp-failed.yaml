@@ -20,7 +20,7 @@ patterns:
       - '\b(?:create|modify)[ _](?:QP|CQ) failed'
       - '\bQP (?:creation|create|modify) failed'
       - '<<cannot>> (?:transition|move|change) to (?:the )?(?:INIT|RTR|RTS)\b'
-      - 'failed to create an internal queue'
+      - 'while trying to create an internal queue'
     unless: 'retrying|<<memlock_hint>>|<<code>>|nvme\d|virtio'
   - name: died
     match:
@@ -34,6 +34,7 @@ patterns:
       - 'Got FATAL event (?:0|1|14)\b'
     unless: <<code>>
 examples:
+  - "The OpenFabrics (openib) BTL failed to initialize while trying to\ncreate an internal queue.  This typically indicates a failed"
   - "g1:5:8 [0] misc/ibvwrap.cc:262 NCCL WARN Call to ibv_modify_qp failed with error Connection timed out"
   - "ib_iface.c:949 UCX ERROR iface=0x1f: failed to create RC QP TX wr:256 sge:4: Cannot allocate memory"
   - "[[4,1],0][connect/btl_openib_connect_oob.c:318:qp_connect_all] error modifing QP to RTR errno says Invalid argument"
