@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/agent/internal/prober"
 	"github.com/rdmawatch/rdmawatch/agent/internal/source"
 	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
@@ -48,6 +49,12 @@ type Options struct {
 
 	PortInterval, CounterInterval, JobInterval, HeartbeatInterval time.Duration
 
+	// ProbeCommand runs a program that calls ServeVerbs. Without it there are no probes.
+	ProbeCommand  []string
+	ProbeInterval time.Duration
+	// ProbeNetworks holds DEVICE=NAME entries, which say what network a port is on.
+	ProbeNetworks []string
+
 	// Catalogue is used until the analyzer has sent its rules.
 	Catalogue *rules.Catalogue
 	Logger    *slog.Logger
@@ -62,6 +69,8 @@ type Agent struct {
 	sink     *sink
 	cache    cache
 	ports    *source.Ports
+	// prober is set by Run, unless probes are off.
+	prober *prober.Prober
 }
 
 // New claims the agent's directory and opens its spool.
@@ -100,6 +109,7 @@ func (a *Agent) Backlog() uint64 { return a.spool.Backlog() }
 // closes the agent. What it cannot send stays in the spool.
 func (a *Agent) Run(ctx context.Context, conn *bus.Conn) error {
 	defer a.unlock() //nolint:errcheck // the lock ends with the process anyway
+	a.prober = a.newProber(conn)
 	link := newLink(a, conn)
 	if err := link.adoptCachedRules(); err != nil {
 		return err
@@ -115,7 +125,10 @@ func (a *Agent) Run(ctx context.Context, conn *bus.Conn) error {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
+		var group sync.WaitGroup
+		group.Go(func() { link.probe(ctx) })
 		a.watch(ctx, link.briefed)
+		group.Wait()
 	}()
 	<-ctx.Done()
 	select {
@@ -152,6 +165,9 @@ func (a *Agent) hello() model.Event {
 	}
 	if a.options.Journal != Off {
 		hello.Sources = append(hello.Sources, source.JournalName)
+	}
+	if a.prober != nil {
+		hello.Sources = append(hello.Sources, prober.Name)
 	}
 	for _, target := range a.targets() {
 		hello.Sources = append(hello.Sources, target.SourceName())

@@ -113,6 +113,7 @@ func (l *link) flush() {
 // beat sends heartbeats and acts on the answers.
 func (l *link) beat(ctx context.Context) {
 	defer l.brief()
+	var offered <-chan struct{}
 	for started := time.Now(); ; {
 		heartbeat := bus.Heartbeat{
 			Node: l.options.Node, Epoch: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
@@ -120,6 +121,9 @@ func (l *link) beat(ctx context.Context) {
 		}
 		if reason := l.sink.stuck.Load(); reason != nil {
 			heartbeat.Stuck = *reason
+		}
+		if heartbeat.Probes.Released = l.prober == nil; l.prober != nil {
+			heartbeat.Probes, offered = l.prober.Offer(), l.prober.Offered()
 		}
 		requestCtx, cancel := context.WithTimeout(ctx, min(requestTimeout, l.options.HeartbeatInterval+time.Second))
 		briefing, err := l.conn.SendHeartbeat(requestCtx, heartbeat)
@@ -131,8 +135,11 @@ func (l *link) beat(ctx context.Context) {
 		if l.learnedDigest == "" && time.Since(started) < briefingPatience {
 			interval = min(interval, briefingPatience/20)
 		}
-		if !wait(ctx, interval) {
+		select {
+		case <-ctx.Done():
 			return
+		case <-time.After(interval):
+		case <-offered:
 		}
 	}
 }
@@ -151,6 +158,9 @@ func (l *link) follow(briefing bus.Briefing) {
 		l.note(l.cache.saveLearned(*learned))
 		l.brief()
 	}
+	if briefing.Probes != nil && l.prober != nil {
+		l.prober.Follow(*briefing.Probes)
+	}
 	// The analyzer may have lost what it knew of this node.
 	if briefing.Generation != l.generation && l.generation != "" {
 		var events []model.Event
@@ -161,6 +171,9 @@ func (l *link) follow(briefing bus.Briefing) {
 			return // the next answer brings us here again
 		}
 		l.ports.Resend()
+		if l.prober != nil {
+			l.prober.Resend()
+		}
 	}
 	l.generation = briefing.Generation
 }

@@ -169,6 +169,7 @@ func (s *Service) commit(delivered map[string]uint64) error {
 		incident := alert.Incident
 		s.options.Logger.Info("incident "+string(alert.Change), "id", incident.ID, "signature", incident.Signature, "where", incident.Place())
 	}
+	s.suspect(changes.Suspects)
 	close(s.committed)
 	s.committed = make(chan struct{})
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/plain"
+	"github.com/rdmawatch/rdmawatch/internal/probe"
 )
 
 const (
@@ -45,12 +46,14 @@ func (p *presence) all() map[string]sighting {
 // brief answers a heartbeat.
 func (s *Service) brief(heartbeat bus.Heartbeat) bus.Briefing {
 	s.presence.see(heartbeat.Node, heartbeat.Backlog, plain.Truncate(plain.Line(heartbeat.Stuck), 200))
+	s.offers.set(heartbeat.Node, heartbeat.Probes)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	briefing := bus.Briefing{Generation: fmt.Sprintf("%s/%d", s.options.Store.ID(), s.engine.Totals().Gaps)}
 	if !s.caughtUp {
 		return briefing
 	}
+	briefing.Probes = s.planFor(heartbeat.Node)
 	if catalogue := s.engine.Catalogue(); s.ruledBy != catalogue {
 		s.ruledBy, s.ruleSet = catalogue, &bus.RuleSet{Patterns: catalogue.Patterns(), Site: catalogue.SiteFiles()}
 		s.ruleSet.Digest = digest(s.ruleSet)
@@ -110,6 +113,7 @@ func (s *Service) presenceChanges(ctx context.Context, listening time.Duration, 
 			if listening < s.options.SilentAfter {
 				continue
 			}
+			s.offers.set(node, probe.Offer{})
 			// A node that has just gone may have been powered down since the scheduler was last asked.
 			askedSince := started.Add(-schedulerInterval)
 			if !known[node].Silent {

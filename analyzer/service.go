@@ -14,6 +14,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/notify"
+	"github.com/rdmawatch/rdmawatch/internal/probe"
 	"github.com/rdmawatch/rdmawatch/rules"
 	"github.com/rdmawatch/rdmawatch/store"
 )
@@ -37,6 +38,9 @@ type Options struct {
 type Service struct {
 	options  Options
 	presence presence
+	offers   offers
+	// suspects holds the pairs that wait for a test.
+	suspects chan [2]string
 
 	// mutex guards the rest. Whenever it is free, the engine holds what the store holds.
 	mutex      sync.Mutex
@@ -48,6 +52,8 @@ type Service struct {
 	ruledBy  *rules.Catalogue
 	caughtUp bool
 	lag      uint64
+	// suspected holds when each pair was last put among the suspects.
+	suspected map[[2]string]time.Time
 	// committed is closed, and replaced, at each commit.
 	committed chan struct{}
 }
@@ -56,6 +62,8 @@ type Service struct {
 func New(options Options) (*Service, error) {
 	s := &Service{options: options, wanted: options.Settings, committed: make(chan struct{})}
 	s.presence.seen = map[string]sighting{}
+	s.offers.directory, s.offers.released = probe.NewDirectory(), map[string]bool{}
+	s.suspects, s.suspected = make(chan [2]string, mostSuspects), map[[2]string]time.Time{}
 	return s, s.reload()
 }
 
@@ -84,6 +92,7 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	var group sync.WaitGroup
 	group.Go(func() { s.watchPresence(ctx) })
+	group.Go(func() { s.testSuspects(ctx) })
 	group.Go(func() { s.collectGarbage(ctx) })
 	for _, sender := range s.options.Senders {
 		group.Go(func() { sender.Run(ctx, outbox{s}) })

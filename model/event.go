@@ -15,6 +15,10 @@ type Event struct {
 	Source   *Source   `json:"source,omitempty"`
 	Loss     *Loss     `json:"loss,omitempty"`
 	Agent    *Agent    `json:"agent,omitempty"`
+
+	Paths        *Paths        `json:"paths,omitempty"`
+	Fabric       *Fabric       `json:"fabric,omitempty"`
+	Registration *Registration `json:"registration,omitempty"`
 }
 
 // Batch is a run of one agent's events. An event's identity is (Node, Epoch, Seq).
@@ -88,13 +92,30 @@ type Counters struct {
 	Saturated []string `json:"saturated,omitempty"`
 }
 
-// Latency summarises timed operations on one path.
+// Latency summarises timed operations on one path. Probes fill in all of it, and tool output a part.
 type Latency struct {
-	Device   string        `json:"device,omitempty"`
-	Samples  int           `json:"samples,omitempty"`
-	Typical  time.Duration `json:"typical"`
-	Worst    time.Duration `json:"worst"`
-	Evidence Evidence      `json:"evidence,omitzero"`
+	Route
+	Op      Operation `json:"op,omitempty"`
+	Samples int       `json:"samples,omitempty"`
+	// Typical is the median. No time includes a pause of the prober itself.
+	Typical time.Duration `json:"typical"`
+	P99     time.Duration `json:"p99,omitempty"`
+	Worst   time.Duration `json:"worst"`
+	// Pauses counts the operations during which the prober was not running.
+	Pauses int `json:"pauses,omitempty"`
+	// Statuses counts failed operations by completion status, with 0 for no completion.
+	Statuses map[int]int `json:"statuses,omitempty"`
+	// OutlierCount counts the operations far above Typical, and Outliers holds the longest of them.
+	OutlierCount int             `json:"outlier_count,omitempty"`
+	Outliers     []time.Duration `json:"outliers,omitempty"`
+	// Deltas tells how the port's error counters rose around the outliers.
+	Deltas map[string]uint64 `json:"deltas,omitempty"`
+	// AckTimer and RNRTimer are the connection's retransmit and receiver-not-ready timers.
+	AckTimer time.Duration `json:"ack_timer,omitempty"`
+	RNRTimer time.Duration `json:"rnr_timer,omitempty"`
+	// Summary is set on the periodic report, whose outliers have been reported before.
+	Summary  bool     `json:"summary,omitempty"`
+	Evidence Evidence `json:"evidence,omitzero"`
 }
 
 // SourceState says whether an agent can read one of its sources.
@@ -141,12 +162,15 @@ type NodeEvent struct {
 
 // EventKinds lists what Kind returns.
 func EventKinds() []string {
-	return []string{"log", "host", "counters", "latency", "source", "loss", "agent"}
+	return []string{"log", "host", "counters", "latency", "source", "loss", "agent", "paths", "fabric", "registration"}
 }
 
 // Kind returns the JSON name of the field that is set, or "".
 func (e Event) Kind() string {
-	for i, set := range []bool{e.Log != nil, e.Host != nil, e.Counters != nil, e.Latency != nil, e.Source != nil, e.Loss != nil, e.Agent != nil} {
+	for i, set := range []bool{
+		e.Log != nil, e.Host != nil, e.Counters != nil, e.Latency != nil, e.Source != nil, e.Loss != nil, e.Agent != nil,
+		e.Paths != nil, e.Fabric != nil, e.Registration != nil,
+	} {
 		if set {
 			return EventKinds()[i]
 		}

@@ -137,16 +137,18 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 // Trigger is the kind of news on which a condition is evaluated.
 type Trigger string
 
-// The triggers. A condition on a port, host or agent is a state that lasts
+// The triggers. A condition on a port, host, agent or path is a state that lasts
 // until it turns false. The others are occurrences.
 const (
-	OnPort     Trigger = "port"
-	OnHost     Trigger = "host"
-	OnAgent    Trigger = "agent"
-	OnCounters Trigger = "counters"
-	OnLatency  Trigger = "latency"
-	OnLog      Trigger = "log"
-	OnLoss     Trigger = "loss"
+	OnPort         Trigger = "port"
+	OnHost         Trigger = "host"
+	OnAgent        Trigger = "agent"
+	OnCounters     Trigger = "counters"
+	OnLatency      Trigger = "latency"
+	OnLog          Trigger = "log"
+	OnLoss         Trigger = "loss"
+	OnPath         Trigger = "path"
+	OnRegistration Trigger = "registration"
 )
 
 // Condition is a test of readings, or of the clues that patterns left.
@@ -161,7 +163,7 @@ type Condition struct {
 	Verdict   `yaml:",inline"`
 }
 
-// Cause refines a finding about a port. The first whose test holds applies.
+// Cause refines what a condition finds. The first whose test holds applies.
 type Cause struct {
 	Code    string `yaml:"code"`
 	Test    `yaml:",inline"`

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/rdmawatch/rdmawatch/internal/probe"
 )
 
 // The embedded server's two users.
@@ -54,8 +56,9 @@ func StartServer(options ServerOptions) (*Server, error) {
 		Users: []*server.User{
 			{Username: analyzerUser, Password: s.analyzerSecret},
 			{Username: agentUser, Password: options.AgentSecret, Permissions: &server.Permissions{
-				Publish:   &server.SubjectPermission{Allow: []string{names.events(everyNode), names.heartbeat(everyNode)}},
-				Subscribe: &server.SubjectPermission{Allow: []string{names.inbox(everyNode) + ".>"}},
+				Publish:   &server.SubjectPermission{Allow: []string{names.events(everyNode), names.heartbeat(everyNode), names.handshakes(everyNode)}},
+				Subscribe: &server.SubjectPermission{Allow: []string{names.inbox(everyNode) + ".>", names.handshakes(everyNode), names.tests(everyNode)}},
+				Response:  &server.ResponsePermission{MaxMsgs: 1, Expires: probe.TestPatience},
 			}},
 		},
 	}

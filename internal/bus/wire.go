@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/internal/probe"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
@@ -23,8 +24,12 @@ type subjects string
 func (s subjects) events(node string) string    { return "rw." + string(s) + ".ev." + encodeNode(node) }
 func (s subjects) heartbeat(node string) string { return "rw." + string(s) + ".hb." + encodeNode(node) }
 func (s subjects) inbox(node string) string     { return "_INBOX_rw." + string(s) + "." + encodeNode(node) }
-func (s subjects) control() string              { return "rw." + string(s) + ".ctl" }
-func (s subjects) stream() string               { return "RW_" + string(s) }
+func (s subjects) handshakes(node string) string {
+	return "rw." + string(s) + ".qp." + encodeNode(node)
+}
+func (s subjects) tests(node string) string { return "rw." + string(s) + ".test." + encodeNode(node) }
+func (s subjects) control() string          { return "rw." + string(s) + ".ctl" }
+func (s subjects) stream() string           { return "RW_" + string(s) }
 
 // everyNode stands for a node in a wildcard subject.
 const everyNode = ""
@@ -52,6 +57,9 @@ type envelope struct {
 	Control   *control.Message `json:"control,omitempty"`
 	Heartbeat *Heartbeat       `json:"heartbeat,omitempty"`
 	Briefing  *Briefing        `json:"briefing,omitempty"`
+	Handshake *probe.Handshake `json:"handshake,omitempty"`
+	Test      *probe.Test      `json:"test,omitempty"`
+	Answer    *probe.Answer    `json:"answer,omitempty"`
 }
 
 func (e envelope) encode() ([]byte, error) {
@@ -88,8 +96,9 @@ type Heartbeat struct {
 	// Stuck says why the spool takes no events, which no event could tell.
 	Stuck string `json:"stuck,omitempty"`
 	// RulesDigest and LearnedDigest are those of the last briefings.
-	RulesDigest   string `json:"rules,omitempty"`
-	LearnedDigest string `json:"learned,omitempty"`
+	RulesDigest   string      `json:"rules,omitempty"`
+	LearnedDigest string      `json:"learned,omitempty"`
+	Probes        probe.Offer `json:"probes,omitzero"`
 }
 
 // Briefing is the analyzer's answer to a heartbeat. Parts that the agent has are left out.
@@ -98,6 +107,8 @@ type Briefing struct {
 	Generation string   `json:"generation"`
 	Rules      *RuleSet `json:"rules,omitempty"`
 	Learned    *Learned `json:"learned,omitempty"`
+	// Probes is in every answer of an analyzer that has caught up.
+	Probes *probe.Plan `json:"probes,omitempty"`
 }
 
 // RuleSet is the analyzer's rules: the patterns for the agent, and the site's files for check.

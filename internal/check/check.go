@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/rdmawatch/rdmawatch/agent"
 	"github.com/rdmawatch/rdmawatch/analyzer"
 	"github.com/rdmawatch/rdmawatch/internal/plain"
@@ -51,6 +53,8 @@ type Request struct {
 	Expected model.Expectation
 	// ForDrain lowers to Warning all that is no reason to drain this node.
 	ForDrain bool
+	// RegisterBytes, if set, is the size of a region that each device with a link must register.
+	RegisterBytes uint64
 }
 
 // Run reads the node once and judges it.
@@ -74,6 +78,15 @@ func Run(ctx context.Context, request Request) (Verdict, error) {
 	if seen.Host.Ports != nil {
 		snapshot.Add(options.Node, model.Event{Time: now, Host: &seen.Host})
 	}
+	if request.RegisterBytes > 0 {
+		tried, err := registerMemory(seen.Host.Ports, request.RegisterBytes, options.Proc)
+		if err != nil {
+			seen.Failed = append(seen.Failed, model.Source{Name: "the limits of registration", State: model.SourceFailed, Detail: err.Error()})
+		}
+		for _, registration := range tried {
+			snapshot.Add(options.Node, model.Event{Time: now, Registration: &registration})
+		}
+	}
 	for _, source := range seen.Failed {
 		snapshot.Add(options.Node, model.Event{Time: now, Source: &source})
 	}
@@ -82,6 +95,9 @@ func Run(ctx context.Context, request Request) (Verdict, error) {
 	}
 	verdict := Verdict{Incidents: slices.DeleteFunc(snapshot.Finish(now), func(i model.Incident) bool { return i.State == model.Resolved })}
 	verdict.judge(seen)
+	if request.RegisterBytes > 0 && verdict.Level == OK {
+		verdict.Line += "; a region of " + humanize.IBytes(request.RegisterBytes) + " registers"
+	}
 	if request.ForDrain && verdict.Level == Critical {
 		verdict.spare(options.Catalogue, seen.Host.Uptime, memory.SharedFault)
 	}

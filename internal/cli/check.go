@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/rdmawatch/rdmawatch/internal/check"
@@ -18,6 +20,7 @@ import (
 
 type checkFlags struct {
 	json, forDrain bool
+	regMem         string
 	expected       config.Expectation
 }
 
@@ -38,6 +41,7 @@ func checkCommand() *cobra.Command {
 	command.Flags().IntVar(&flags.expected.Ports, "expect-ports", 0, "the `number` of ports that must be up")
 	command.Flags().Float64Var(&flags.expected.Rate, "expect-rate", 0, "their least rate, in `Gb/s`")
 	command.Flags().StringVar(&flags.expected.LinkLayer, "expect-link-layer", "", "their link `layer`: infiniband or ethernet")
+	command.Flags().StringVar(&flags.regMem, "reg-mem", "", "also register a region of this `size`, such as 2GiB, under this process's limits")
 	return command
 }
 
@@ -50,6 +54,11 @@ func (c *call) check(ctx context.Context, flags checkFlags) error {
 	request := check.Request{Agent: c.agentOptions(), ForDrain: flags.forDrain, Expected: model.Expectation{
 		Ports: cmp.Or(given.Ports, configured.Ports), Rate: cmp.Or(given.Rate, configured.Rate), Layer: cmp.Or(given.Layer, configured.Layer),
 	}}
+	if flags.regMem != "" {
+		if request.RegisterBytes, err = humanize.ParseBytes(flags.regMem); err != nil || request.RegisterBytes == 0 || request.RegisterBytes > 1<<50 {
+			return fmt.Errorf("--reg-mem: expected a size such as 2GiB, got %q", flags.regMem)
+		}
+	}
 	// A user without an agent of their own gets what the system's has learned.
 	if _, err := os.Stat(request.Agent.Dir); err != nil && c.DataDir == config.Default().DataDir {
 		request.Agent.Dir = filepath.Join(config.SystemDataDir, "agent")

@@ -47,6 +47,8 @@ func addAgentFlags(command *cobra.Command) {
 		setting{"log", "`glob` of log files that users can write to, such as job output (repeats)"},
 		setting{"trusted_log", "`glob` of log files that only root can write to, such as opensm.log (repeats)"},
 		setting{"metrics_listen", "`address` for the agent's own /metrics"},
+		setting{"probes", "probe other nodes with RDMA operations; --probes=false turns that off"},
+		setting{"probe_network", "`DEVICE=NAME` to pair a port only with those of the same NAME, or with off not at all (repeats)"},
 	)
 }
 

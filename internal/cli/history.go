@@ -68,6 +68,20 @@ func describeEvent(e model.NodeEvent) string {
 		return cmp.Or(strings.Join(ports, "; "), "no RDMA ports")
 	case e.Counters != nil:
 		return model.Place("", e.Counters.Device, e.Counters.Port) + ": " + strings.Join(describeDeltas(e.Counters.Deltas), ", ")
+	case e.Latency != nil && e.Latency.Peer != "":
+		return fmt.Sprintf("%s: typical %s, worst %s", e.Latency.Describe(""), model.Roughly(e.Latency.Typical), model.Roughly(e.Latency.Worst))
+	case e.Paths != nil:
+		var paths []string
+		for _, path := range e.Paths.Paths {
+			paths = append(paths, path.Describe("")+": "+cmp.Or(path.Failure, "works"))
+		}
+		return cmp.Or(strings.Join(paths, "; "), "no path is probed")
+	case e.Fabric != nil && e.Fabric.Manager != nil && e.Fabric.Manager.Silent:
+		return "no subnet manager answers"
+	case e.Fabric != nil && e.Fabric.Manager != nil:
+		return "the subnet manager answers"
+	case e.Fabric != nil:
+		return "news of " + render.Count(len(e.Fabric.Cables), "cable")
 	case e.Latency != nil:
 		return fmt.Sprintf("typical %s, worst %s", e.Latency.Typical, e.Latency.Worst)
 	case e.Source != nil:

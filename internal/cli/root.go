@@ -83,9 +83,10 @@ func newRoot() *cobra.Command {
 	}
 	group("watch", "Watch:", daemonCommands()...)
 	group("now", "Judge without a server:", diagnoseCommand(), checkCommand())
-	group("ask", "Ask the analyzer:", incidentsCommand(), whyCommand(), nodesCommand(), portsCommand(), eventsCommand(),
+	group("ask", "Ask the analyzer:", incidentsCommand(), whyCommand(), probeCommand(), nodesCommand(), portsCommand(), eventsCommand(),
 		topCommand(), auditCommand(), silenceCommand(), statusCommand(), webCommand())
 	group("site", "Set up a site:", rulesCommand(), configCommand(), notifyCommand(), versionCommand())
+	root.AddCommand(verbsWorkerCommand())
 	return root
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/rdmawatch/rdmawatch/agent"
@@ -23,6 +24,7 @@ func (c *call) agentOptions() agent.Options {
 		Sysfs: c.Sysfs, Proc: c.Proc, Kmsg: c.Kmsg, Journal: c.Journal, Logs: c.Log, TrustedLogs: c.TrustedLog,
 		VendorTools: c.VendorTools, Slurm: c.Slurm, PortInterval: c.PortInterval, CounterInterval: c.CounterInterval,
 		JobInterval: c.JobInterval, HeartbeatInterval: c.HeartbeatInterval, Logger: c.logger,
+		ProbeInterval: c.ProbeInterval, ProbeNetworks: c.ProbeNetwork,
 	}
 }
 
@@ -35,6 +37,15 @@ func (c *call) runAgent(ctx context.Context, embedded *bus.Server) (err error) {
 		signal.Ignore(syscall.SIGHUP) // its rules come from the analyzer, so it has nothing to reload
 	}
 	options := c.agentOptions()
+	if c.Probes {
+		// This stays the running build when a package upgrade replaces the file.
+		options.ProbeCommand = []string{"/proc/self/exe", verbsWorkerName}
+	}
+	for _, entry := range c.ProbeNetwork {
+		if device, name, _ := strings.Cut(entry, "="); device == "" || name == "" {
+			return fmt.Errorf("probe_network: expected DEVICE=NAME, such as mlx5_0=rail0, got %q", entry)
+		}
+	}
 	if options.Catalogue, err = rules.Load(c.Rules); err != nil {
 		return err
 	}

@@ -59,6 +59,9 @@ type Agent struct {
 	CounterInterval   time.Duration `yaml:"counter_interval"`
 	JobInterval       time.Duration `yaml:"job_interval"`
 	HeartbeatInterval time.Duration `yaml:"heartbeat_interval"`
+	Probes            bool          `yaml:"probes"`
+	ProbeInterval     time.Duration `yaml:"probe_interval"`
+	ProbeNetwork      []string      `yaml:"probe_network"`
 }
 
 // Analyzer holds the analyzer's settings.
@@ -104,6 +107,7 @@ func Default() Config {
 		Agent: Agent{
 			Node: node, Sysfs: "/sys", Proc: "/proc", Kmsg: "/dev/kmsg", VendorTools: true, Slurm: true, SpoolMiB: 256,
 			PortInterval: time.Second, CounterInterval: 15 * time.Second, JobInterval: 10 * time.Second, HeartbeatInterval: 5 * time.Second,
+			Probes: true, ProbeInterval: time.Second,
 		},
 		Analyzer: Analyzer{SilentAfter: 30 * time.Second, Reminder: 4 * time.Hour},
 	}

@@ -17,6 +17,15 @@ type Message struct {
 	Settings *Settings  `json:"settings,omitempty"`
 	Action   *Action    `json:"action,omitempty"`
 	Receipt  *Receipt   `json:"receipt,omitempty"`
+	Pause    *Pause     `json:"pause,omitempty"`
+	// Probed holds the results of a test on demand.
+	Probed []model.ProbeResult `json:"probed,omitempty"`
+}
+
+// Pause stops the probes of a host list for a while or, with a For of 0, starts them again.
+type Pause struct {
+	Hosts string        `json:"hosts"`
+	For   time.Duration `json:"for,omitempty"`
 }
 
 // Presence is what heartbeats, or their absence, say about a node.

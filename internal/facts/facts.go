@@ -27,10 +27,17 @@ type Env struct {
 	Host    Host    `expr:"host"`
 	Latency Latency `expr:"latency"`
 	Agent   Agent   `expr:"agent"`
+	Path    Path    `expr:"path"`
+	Memory  Memory  `expr:"memory"`
 
 	// Rise is how much a counter grew in so many minutes; Total is its value in a file.
 	Rise  func(counter string, minutes float64) float64 `expr:"rise"`
 	Total func(counter string) float64                  `expr:"total"`
+
+	// During is how much a counter grew around a probe's outliers.
+	During func(counter string) float64 `expr:"during"`
+	// Outliers counts the path's operations that took at least so many seconds, in so many minutes.
+	Outliers func(seconds, minutes float64) float64 `expr:"outliers"`
 
 	// These ask about the rule's own patterns, by name.
 	Seen     func(pattern string) bool                            `expr:"seen"`
@@ -159,6 +166,32 @@ type Latency struct {
 	Samples int     `expr:"samples"`
 	Typical float64 `expr:"typical"`
 	Worst   float64 `expr:"worst"`
+	// Probed is set when our own probes timed them. Only then is the rest known.
+	Probed   bool    `expr:"probed"`
+	Op       string  `expr:"op"`
+	AckTimer float64 `expr:"ack_timer"`
+	RNRTimer float64 `expr:"rnr_timer"`
+}
+
+// Path is a route that probes find dead.
+type Path struct {
+	// Status is the failed completion's, or 0 if there was none.
+	Status int `expr:"status"`
+	// Worked is set if it has ever worked, and Declared if the site's addressing says that it should.
+	Worked   bool `expr:"worked"`
+	Declared bool `expr:"declared"`
+	// Reached and PeerReached count the third nodes that the port at either end reaches.
+	Reached     int `expr:"reached"`
+	PeerReached int `expr:"peer_reached"`
+}
+
+// Memory is an attempt to register one region, in bytes.
+type Memory struct {
+	Wanted  float64 `expr:"wanted"`
+	Largest float64 `expr:"largest"`
+	// Memlock is the caller's limit, if Limited is set.
+	Memlock float64 `expr:"memlock"`
+	Limited bool    `expr:"limited"`
 }
 
 // Agent is the state of the node's agent.

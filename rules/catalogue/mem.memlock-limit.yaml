@@ -22,11 +22,22 @@ patterns:
   - name: paraphrased
     match: '(?:RLIMIT_MEMLOCK|memlock limit|locked memory limit|max locked memory)(?: \([^()]{1,30}\))? (?:is |may be |might be )?(?:too (?:small|low)|exceeded|insufficient)'
     near: <<rdma>>
+conditions:
+  # The search ends within a percent of the limit. A privileged process can go beyond it.
+  - name: measured
+    on: registration
+    when: >-
+      memory.largest < memory.wanted &&
+      memory.limited && memory.largest <= memory.memlock && memory.largest >= 0.98 * memory.memlock - 65536
+    summary: Only {largest} of {wanted} can be registered, because the memlock limit is {memlock}
 examples:
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 8388608, memlock: 8388608, limited: true}}}]
   - "libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes."
   - |
     The OpenFabrics (openib) BTL failed to initialize while trying to
     allocate some locked memory.  This typically can indicate that the
 near_misses:
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 1073741824, memlock: 8388608, limited: true}}}]
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 2147483648}}}]
   - "max locked memory       (kbytes, -l) 64"
   - "elasticsearch: Unable to lock JVM Memory: Increase RLIMIT_MEMLOCK, soft limit: 65536"

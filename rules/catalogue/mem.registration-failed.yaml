@@ -30,7 +30,16 @@ patterns:
     extract: ['Local host: (?P<host><<host>>)', 'Registerable memory: (?P<registerable_mib>\d+)']
     lines: 20
     summary: The adapter's translation table covers only part of the host's memory
+conditions:
+  - name: measured
+    on: registration
+    when: >-
+      memory.largest < memory.wanted &&
+      !(memory.limited && memory.largest <= memory.memlock && memory.largest >= 0.98 * memory.memlock - 65536)
+    summary: Only {largest} of {wanted} can be registered with {device}; the adapter or its driver is the limit, not memlock
 examples:
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 1073741824, memlock: 8388608, limited: true}}}]
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 1073741824}}}]
   - "g1:5:8 [0] misc/ibvwrap.cc:252 NCCL WARN Call to ibv_reg_mr_iova2 failed with error Bad address"
   - "infiniband mlx5_0: reg umr failed (6)"
   - "efa 0000:10:1b.0 rdmap16s27: Failed to register mr [-12]"
@@ -38,5 +47,7 @@ examples:
     WARNING: It appears that your OpenFabrics subsystem is configured to only
     allow registering part of your physical memory.
 near_misses:
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 8388608, memlock: 8388608, limited: true}}}]
+  - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 2147483648}}}]
   - "UCX ERROR ibv_reg_mr(address=0x7f00, length=4096, access=0xf) failed: Cannot allocate memory. Please set max locked memory (ulimit -l) to 'unlimited' (current: 64 kbytes)"
   - "snd_hda: failed to register buffer"

@@ -10,8 +10,9 @@ explanation: >-
 next_steps:
   - Read the log of {peer|the peer} for a crash, an out-of-memory kill or a reboot just before.
   - "Check the ports and counters of both nodes: ibstat; ibqueryerrors"
-  - "Test this pair, then each of the two against a third node: ibv_rc_pingpong"
-explains: [transport.flush-error, transport.qp-failed, storage.rdma-timeout, cm.connect-failed]
+  - "Test this pair, then each of the two against a third node: rdmawatch probe {node} {peer}"
+explains: [transport.flush-error, transport.qp-failed, storage.rdma-timeout, cm.connect-failed, transport.stall]
+clear_after: 20s
 patterns:
   - name: completion
     message: completion
@@ -41,7 +42,45 @@ patterns:
     match:
       - 'Bootstrap ?: Using (?:\[\d\])?[\w.-]+:(?P<address><<ipv4>>)<'
       - 'localGid (?:::ffff:(?P<address><<ipv4>>)|(?P<address>fe80:[0-9a-f:]+))'
+conditions:
+  - name: dead
+    on: path
+    when: path.worked
+    severity: critical
+    confidence: medium
+    summary: "RDMA from {node} to {peer} no longer gets through, although both ports are active: {failure}"
+    next_steps: &dead-path
+      - "Test each of the two against a third node: rdmawatch probe {node} <third node>"
+      - "On InfiniBand, follow the route and read its counters: ibtracert {lid} <peer lid>; ibqueryerrors"
+      - On RoCE, check VLANs, routes and filters for UDP port 4791 on both hosts and the switches.
+  # Separate InfiniBand subnets can look alike, so only the site's own addressing says that a path should exist.
+  - name: never-worked
+    on: path
+    when: path.declared
+    hold: 2m
+    boot_grace: 5m
+    summary: "RDMA from {node} to {peer} has never got through, although their ports are on one network: {failure}"
+    next_steps: *dead-path
+causes:
+  - code: pair
+    when: path.reached > 0 && path.peer_reached > 0
+    summary: RDMA from {node} to {peer} does not get through while both reach other nodes, so suspect the route between them and neither port
 examples:
+  - severity: critical
+    steps:
+      - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active}]}}}
+      - {at: 1s, nodes: n1, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n2, peer_device: mlx5_0, peer_port: 1}]}}}
+      - {at: 1m, nodes: n1, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n2, peer_device: mlx5_0, peer_port: 1, failure: status 12, status: 12}]}}}
+  - cause: pair
+    steps:
+      - {nodes: "n[1-3]", event: {host: {ports: [{device: mlx5_0, number: 1, state: active}]}}}
+      - {at: 1s, nodes: n1, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n2, peer_device: mlx5_0, peer_port: 1}, {device: mlx5_0, port: 1, peer: n3, peer_device: mlx5_0, peer_port: 1}]}}}
+      - {at: 1s, nodes: n2, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n3, peer_device: mlx5_0, peer_port: 1}]}}}
+      - {at: 1m, nodes: n1, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n2, peer_device: mlx5_0, peer_port: 1, failure: status 12, status: 12}, {device: mlx5_0, port: 1, peer: n3, peer_device: mlx5_0, peer_port: 1}]}}}
+  - severity: warning
+    steps:
+      - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active}]}}}
+      - {at: 1s, nodes: n1, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n2, peer_device: mlx5_0, peer_port: 1, failure: status 12, status: 12, declared: true}]}}}
   - fields: {peer: n044, rank: "19", status: "12"}
     text: "[[811,1],19][btl_openib_component.c:3645:handle_wc] from n021 to: n044 error polling HP CQ with status RETRY EXCEEDED ERROR status number 12 for wr_id 9f3b00 opcode 0  vendor error 129 qp_idx 0"
   - "g3:7:9 [0] NCCL WARN NET/IB : Got completion with error 12, opcode 1, len 0, vendor err 129"
@@ -58,6 +97,9 @@ examples:
   - "Failed status transport retry counter exceeded (12) for wr_id 2"
   - "store.cpp:88 poll failed, wc.status=12"
 near_misses:
+  - steps:
+      - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active}]}}}
+      - {at: 1s, nodes: n1, event: {paths: {paths: [{device: mlx5_0, port: 1, peer: n2, peer_device: mlx5_0, peer_port: 1, failure: status 12, status: 12}]}}}
   - "error polling LP CQ with status RECEIVER NOT READY RETRY EXCEEDED ERROR status number 13 for wr_id 1 opcode 0"
   - "NCCL INFO NCCL_IB_RETRY_CNT set by environment to 7."
   - "http: request failed, retry count exceeded"

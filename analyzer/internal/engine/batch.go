@@ -97,6 +97,10 @@ func (e *Engine) applyEvent(n *node, event model.Event) bool {
 		e.applyLoss(n, *event.Loss, event.Time)
 	case event.Agent != nil:
 		e.applyAgent(n, event.Agent, event.Time)
+	case event.Paths != nil:
+		e.applyPaths(n, event.Paths, event.Time)
+	case event.Registration != nil:
+		e.applyRegistration(n, event.Registration, event.Time)
 	default:
 		return false
 	}

@@ -115,6 +115,10 @@ func (e *Engine) Apply(in Input) {
 		e.applySettings(*in.Control.Settings)
 	case in.Control != nil && in.Control.Action != nil:
 		e.applyAction(*in.Control.Action)
+	case in.Control != nil && in.Control.Pause != nil:
+		e.applyPause(*in.Control.Pause)
+	case in.Control != nil:
+		e.applyProbed(in.Control.Probed)
 	}
 }
 

@@ -12,6 +12,8 @@ func (e *Engine) newEnv(n *node) *facts.Env {
 	env.InRun = func(string) bool { return false }
 	env.Rise = func(string, float64) float64 { return 0 }
 	env.Total = func(string) float64 { return 0 }
+	env.During = func(string) float64 { return 0 }
+	env.Outliers = func(float64, float64) float64 { return 0 }
 	if n == nil {
 		return env
 	}

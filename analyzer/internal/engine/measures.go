@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/facts"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
@@ -84,31 +85,8 @@ func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, interval t
 			text += " in " + interval.Round(time.Second).String()
 		}
 		about := subjectOf(rc.rule, n.Name, s)
-		e.measured(rc.rule, condition, about, e.varsOf(about, env, nil), model.Evidence{Time: at, Node: n.Name, Source: "counters", Text: tidy(text)})
+		e.measured(rc.rule, condition, env, about, e.varsOf(about, env, nil), model.Evidence{Time: at, Node: n.Name, Source: "counters", Text: tidy(text)})
 	}
-}
-
-func (e *Engine) applyLatency(n *node, latency *model.Latency, at time.Time) {
-	env := e.newEnv(n)
-	env.Latency.Samples, env.Latency.Typical, env.Latency.Worst = latency.Samples, latency.Typical.Seconds(), latency.Worst.Seconds()
-	for _, rc := range e.conditions[rules.OnLatency] {
-		if condition := rc.firstTrue(env); condition != nil {
-			about := subjectOf(rc.rule, n.Name, nil)
-			fields := vars{"typical": roughly(latency.Typical), "worst": roughly(latency.Worst)}
-			evidence := latency.Evidence
-			evidence.Time, evidence.Node, evidence.Text = at, n.Name, tidy(evidence.Text)
-			e.measured(rc.rule, condition, about, e.varsOf(about, env, fields), evidence)
-		}
-	}
-}
-
-// roughly prints a duration to three digits.
-func roughly(d time.Duration) string {
-	unit := time.Nanosecond
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit).String()
 }
 
 // applyLoss records a loss on a node or, if that is nil, on the stream.
@@ -122,17 +100,18 @@ func (e *Engine) applyLoss(n *node, loss model.Loss, at time.Time) {
 		if condition := rc.firstTrue(env); condition != nil {
 			about, text := subjectOf(rc.rule, name, nil), describeLoss(loss)
 			evidence := model.Evidence{Time: at, Node: name, Source: "agent", Text: "lost " + text}
-			e.measured(rc.rule, condition, about, e.varsOf(about, env, vars{"detail": text}), evidence)
+			e.measured(rc.rule, condition, env, about, e.varsOf(about, env, vars{"detail": text}), evidence)
 		}
 	}
 }
 
-func (e *Engine) measured(rule *rules.Rule, condition *rules.Condition, about subject, v vars, evidence model.Evidence) {
+func (e *Engine) measured(rule *rules.Rule, condition *rules.Condition, env *facts.Env, about subject, v vars, evidence model.Evidence) {
 	t := e.track(rule, about)
 	f := finding{
-		verdict: override(rule.Verdict, condition.Verdict), vars: func() vars { return v },
+		vars:     func() vars { return v },
 		evidence: append(t.Clues.takeEvidence(), evidence), trusted: true, count: 1, at: evidence.Time,
 	}
+	f.verdict, f.cause = verdictOf(rule, condition, env)
 	if n := e.nodes[about.Node]; n != nil {
 		f.jobs = n.jobIDs()
 	}

@@ -48,6 +48,12 @@ type node struct {
 	Sources   map[string]model.Source `json:"sources,omitempty"`
 	Jobs      []model.JobRun          `json:"jobs,omitempty"`
 	Accepted  []acceptance            `json:"accepted,omitempty"`
+
+	Paths []*path `json:"paths,omitempty"`
+	// PausedUntil is when its probes may start again.
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// Agentless is set on a switch or host that only a fabric sweep knows of.
+	Agentless bool `json:"agentless,omitempty"`
 }
 
 // away reports whether the node's news may be missing. Nothing about it resolves then.
@@ -100,6 +106,7 @@ func (e *Engine) applyAgent(n *node, agent *model.Agent, at time.Time) {
 			return
 		}
 		n.Presence = control.Presence{}
+		n.forgetPathStates()
 		e.book.remove(n)
 		n.Version, n.Hostname = tidy(agent.Version), tidy(agent.Hostname)
 		e.book.add(n)

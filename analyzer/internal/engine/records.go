@@ -56,6 +56,8 @@ type Changes struct {
 	Alerts    []model.Alert
 	Events    []model.NodeEvent
 	Jobs      []model.JobRun
+	// Suspects holds the pairs of nodes that errors have just named, which are worth a probe.
+	Suspects [][2]string
 }
 
 // Pending is the number of records that have changed since TakeChanges.
@@ -65,7 +67,7 @@ func (e *Engine) Pending() int {
 
 // TakeChanges returns what has changed since it was last called.
 func (e *Engine) TakeChanges() (Changes, error) {
-	changes := Changes{State: map[string][]byte{}, Alerts: e.changes.alerts, Events: e.changes.events, Jobs: e.changes.jobs}
+	changes := Changes{State: map[string][]byte{}, Alerts: e.changes.alerts, Events: e.changes.events, Jobs: e.changes.jobs, Suspects: e.suspects()}
 	for id := range e.changes.records {
 		data, err := e.encode(id)
 		if err != nil {

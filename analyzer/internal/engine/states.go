@@ -91,6 +91,7 @@ func (e *Engine) reassess(n *node, at time.Time) {
 			e.aim(env, n, s)
 			e.judge(found, rules.OnPort, env, n, s, at)
 		}
+		e.judgePaths(found, env, n, at)
 	}
 	for _, t := range e.sortedTracksOf(n.Name) {
 		if _, still := found[t.key()]; t.Lasting != nil && !still && (judgePorts || !t.Lasting.ofPorts()) {
@@ -124,26 +125,36 @@ func (e *Engine) judge(found map[string]state, on rules.Trigger, env *facts.Env,
 		if condition == nil {
 			continue
 		}
-		st := state{rule: rc.rule, about: subjectOf(rc.rule, n.Name, s)}
-		st.lasting = lasting{On: on, Since: at, Wait: condition.Hold, Verdict: override(rc.rule.Verdict, condition.Verdict)}
-		if !n.BootedAt.IsZero() {
-			st.Wait = max(st.Wait, n.BootedAt.Add(condition.BootGrace).Sub(at))
-		}
-		for _, cause := range rc.rule.Causes {
-			if cause.Holds(env) {
-				st.Cause, st.Verdict = cause.Code, override(st.Verdict, cause.Verdict)
-				break
-			}
-		}
+		st := newState(rc.rule, condition, subjectOf(rc.rule, n.Name, s), env, n, at)
 		e.testify(&st, env, n, s)
-		key := trackKey(rc.rule.ID, st.about)
-		if n.accepts(key, st.State) {
-			continue
+		n.noteState(found, st)
+	}
+}
+
+// verdictOf words a condition that holds, by the first of the rule's causes that does.
+func verdictOf(rule *rules.Rule, condition *rules.Condition, env *facts.Env) (verdict rules.Verdict, cause string) {
+	for _, cause := range rule.Causes {
+		if cause.Holds(env) {
+			return override(rule.Verdict, condition.Verdict, cause.Verdict), cause.Code
 		}
-		// In files, one name can stand for several readings. The worst speaks for them.
-		if known, ok := found[key]; !ok || st.Verdict.Severity.Rank() > known.Verdict.Severity.Rank() {
-			found[key] = st
-		}
+	}
+	return override(rule.Verdict, condition.Verdict), ""
+}
+
+func newState(rule *rules.Rule, condition *rules.Condition, about subject, env *facts.Env, n *node, at time.Time) state {
+	st := state{rule, about, lasting{On: condition.On, Since: at, Wait: condition.Hold}}
+	st.Verdict, st.Cause = verdictOf(rule, condition, env)
+	if !n.BootedAt.IsZero() {
+		st.Wait = max(st.Wait, n.BootedAt.Add(condition.BootGrace).Sub(at))
+	}
+	return st
+}
+
+func (n *node) noteState(found map[string]state, st state) {
+	key := trackKey(st.rule.ID, st.about)
+	// In files, one name can stand for several readings. The worst speaks for them.
+	if known, ok := found[key]; !n.accepts(key, st.State) && (!ok || st.Verdict.Severity.Rank() > known.Verdict.Severity.Rank()) {
+		found[key] = st
 	}
 }
 
@@ -252,7 +263,9 @@ func (e *Engine) endLasting(n *node, t *track, at time.Time) {
 	}
 	if t.active() && rule != nil {
 		evidence := model.Evidence{Time: at, Node: n.Name, Source: "agent", Text: "cleared"}
-		if s := n.slot(t.About.Slot); s != nil && !s.Missing {
+		if t.Lasting.On == rules.OnPath {
+			evidence.Source, evidence.Text = probeSource, "cleared: probes no longer find the path dead"
+		} else if s := n.slot(t.About.Slot); s != nil && !s.Missing {
 			evidence.Source, evidence.Text = "sysfs", tidy("cleared: "+s.Port.Describe())
 		}
 		addEvidence(t.Incident, evidence)

@@ -1,0 +1,118 @@
+package prober
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/agent/internal/verbsworker"
+	"github.com/rdmawatch/rdmawatch/internal/probe"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+const (
+	// A caller renews its lease well within leaseTime. One that has vanished leaves nothing behind.
+	leaseTime, renewInterval = 5 * time.Minute, 2 * time.Minute
+	mostLeases               = 256
+)
+
+// leases holds the queue pairs that other agents probe.
+type leases struct {
+	mutex sync.Mutex
+	held  map[string]lease
+}
+
+type lease struct {
+	conn  verbsworker.Conn
+	until time.Time
+}
+
+func (l *leases) add(name string, conn verbsworker.Conn) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if _, taken := l.held[name]; taken || len(l.held) >= mostLeases {
+		return false
+	}
+	l.held[name] = lease{conn, time.Now().Add(leaseTime)}
+	return true
+}
+
+// extend moves the end of a lease.
+func (l *leases) extend(name string, by time.Duration) (conn verbsworker.Conn, found bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	held, found := l.held[name]
+	if found {
+		l.held[name] = lease{held.conn, time.Now().Add(by)}
+	}
+	return held.conn, found
+}
+
+func (l *leases) expire(now time.Time) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for name, held := range l.held {
+		if !now.Before(held.until) {
+			delete(l.held, name)
+			go held.conn.Close()
+		}
+	}
+}
+
+// Respond answers another agent's handshake.
+func (p *Prober) Respond(handshake probe.Handshake) (answer probe.Answer) {
+	var err error
+	switch {
+	case handshake.Open != nil:
+		answer, err = p.accept(*handshake.Open)
+	case handshake.Renew != "":
+		err = p.renew(handshake.Renew)
+	default:
+		p.leases.extend(handshake.Close, 0)
+		p.leases.expire(time.Now())
+	}
+	if failure := asPathError(err); failure != nil {
+		return probe.Answer{Unreachable: failure.Text}
+	} else if err != nil {
+		return probe.Answer{Refusal: err.Error()}
+	}
+	return answer
+}
+
+func (p *Prober) accept(open probe.Open) (probe.Answer, error) {
+	port, worker, err := p.port(open.Device, open.Port)
+	if err != nil {
+		return probe.Answer{}, err
+	}
+	conn, err := worker.NewConn(port.address)
+	if err != nil {
+		return probe.Answer{}, err
+	}
+	if err = conn.Connect(open.Caller, open.Op == model.OpSend); err == nil && !p.leases.add(open.Lease, conn) {
+		err = errors.New(p.options.Node + " holds too many queue pairs for others")
+	}
+	if err != nil {
+		conn.Close()
+	}
+	return probe.Answer{Endpoint: conn.Endpoint}, err
+}
+
+func (p *Prober) renew(name string) error {
+	conn, found := p.leases.extend(name, leaseTime)
+	if !found {
+		return errors.New(p.options.Node + " no longer has the queue pair")
+	}
+	return p.check(conn)
+}
+
+// check fails unless a queue pair is still there, and its port still active at the same address.
+func (p *Prober) check(conn verbsworker.Conn) error {
+	port, _, err := p.port(conn.Endpoint.Device, conn.Endpoint.Port)
+	if err != nil {
+		return err
+	}
+	if port.address != conn.Endpoint.Address {
+		return errors.New("the port's address has changed")
+	}
+	return conn.Check()
+}

@@ -1,0 +1,49 @@
+// Package verbsworker runs verbs in a child process, so that a call which hangs or
+// crashes, as in an adapter reset, takes nothing else with it. The two sides
+// exchange lines of JSON over the child's standard input and output.
+package verbsworker
+
+import (
+	"github.com/rdmawatch/rdmawatch/internal/verbs"
+)
+
+type call string
+
+const (
+	callDevices   call = "devices"
+	callVerify    call = "verify"
+	callCreate    call = "create"
+	callConnect   call = "connect"
+	callTransfer  call = "transfer"
+	callHolds     call = "holds"
+	callCloseConn call = "close"
+)
+
+type request struct {
+	ID   uint64 `json:"id"`
+	Call call   `json:"call"`
+	// Conn is the ID of the request that created the connection.
+	Conn     uint64         `json:"conn,omitempty"`
+	Address  verbs.Address  `json:"address,omitzero"`
+	Remote   verbs.Endpoint `json:"remote,omitzero"`
+	TwoSided bool           `json:"two_sided,omitempty"`
+	Count    int            `json:"count,omitempty"`
+}
+
+type reply struct {
+	ID       uint64         `json:"id"`
+	Error    string         `json:"error,omitempty"`
+	Failure  *PathError     `json:"failure,omitempty"`
+	Devices  []string       `json:"devices,omitempty"`
+	Endpoint verbs.Endpoint `json:"endpoint,omitzero"`
+	Samples  []verbs.Sample `json:"samples,omitempty"`
+}
+
+// PathError is a failure to reach the other end. Any other error is this node's own trouble.
+type PathError struct {
+	// Status is the completion's, or 0 if there was none.
+	Status int    `json:"status,omitempty"`
+	Text   string `json:"text"`
+}
+
+func (e *PathError) Error() string { return e.Text }

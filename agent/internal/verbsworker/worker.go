@@ -1,0 +1,179 @@
+package verbsworker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/verbs"
+)
+
+// Worker is a running child. Its methods are safe for concurrent use, and all
+// return within its patience: a child that takes longer is killed.
+type Worker struct {
+	command  *exec.Cmd
+	patience time.Duration
+	requests chan request
+	// stopped is closed when the child is given up, and exited once it has really gone.
+	// A process that is stuck in a driver outlives the signal.
+	stopped, exited chan struct{}
+
+	mutex   sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan reply
+	reason  error
+}
+
+// Start runs a command that calls Serve.
+func Start(command []string, patience time.Duration) (*Worker, error) {
+	w := &Worker{
+		command: exec.Command(command[0], command[1:]...), patience: patience, requests: make(chan request),
+		stopped: make(chan struct{}), exited: make(chan struct{}), waiting: map[uint64]chan reply{},
+	}
+	in, err := w.command.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := w.command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.command.Start(); err != nil {
+		return nil, err
+	}
+	go w.write(in)
+	go w.read(out)
+	return w, nil
+}
+
+func (w *Worker) write(in io.Writer) {
+	for encoder := json.NewEncoder(in); ; {
+		select {
+		case r := <-w.requests:
+			_ = encoder.Encode(r) // read notices a child that has gone
+		case <-w.stopped:
+			return
+		}
+	}
+}
+
+func (w *Worker) read(out io.Reader) {
+	defer close(w.exited)
+	for decoder := json.NewDecoder(out); ; {
+		var answer reply
+		if decoder.Decode(&answer) != nil {
+			break
+		}
+		w.mutex.Lock()
+		if waiter := w.waiting[answer.ID]; waiter != nil {
+			delete(w.waiting, answer.ID)
+			waiter <- answer
+		}
+		w.mutex.Unlock()
+	}
+	w.stop(errors.New("the verbs process ended unexpectedly"))
+	_ = w.command.Wait() // it has been killed, if it was still there
+}
+
+func (w *Worker) stop(reason error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.reason == nil {
+		w.reason = reason
+		_ = w.command.Process.Kill() // it may have gone already
+		close(w.stopped)
+	}
+}
+
+// Stop kills the child, which frees all that it holds.
+func (w *Worker) Stop() { w.stop(errors.New("the verbs process has been stopped")) }
+
+// Exited is closed once the child has gone.
+func (w *Worker) Exited() <-chan struct{} { return w.exited }
+
+// Err says why the child was given up, or is nil while it works.
+func (w *Worker) Err() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.reason
+}
+
+func (w *Worker) call(r request) (reply, error) {
+	answered := make(chan reply, 1)
+	w.mutex.Lock()
+	w.lastID++
+	if r.ID = w.lastID; w.reason == nil {
+		w.waiting[r.ID] = answered
+	}
+	w.mutex.Unlock()
+	watchdog := time.AfterFunc(w.patience, func() { w.stop(fmt.Errorf("the verbs process hung for %s in %s", w.patience, r.Call)) })
+	defer watchdog.Stop()
+	select {
+	case w.requests <- r:
+	case <-w.stopped:
+	}
+	select {
+	case <-w.stopped:
+		return reply{}, w.Err()
+	case answer := <-answered:
+		switch {
+		case answer.Failure != nil:
+			return answer, answer.Failure
+		case answer.Error != "":
+			return answer, errors.New(answer.Error)
+		}
+		return answer, nil
+	}
+}
+
+// Devices lists what libibverbs has, and opens none of it. It fails if the library is missing.
+func (w *Worker) Devices() ([]string, error) {
+	answer, err := w.call(request{Call: callDevices})
+	return answer.Devices, err
+}
+
+// Verify opens a device and checks that its port has this address.
+func (w *Worker) Verify(address verbs.Address) error {
+	_, err := w.call(request{Call: callVerify, Address: address})
+	return err
+}
+
+// Conn is one end of a connection in the child.
+type Conn struct {
+	Endpoint verbs.Endpoint
+	worker   *Worker
+	id       uint64
+}
+
+// NewConn makes a queue pair.
+func (w *Worker) NewConn(address verbs.Address) (Conn, error) {
+	answer, err := w.call(request{Call: callCreate, Address: address})
+	return Conn{answer.Endpoint, w, answer.ID}, err
+}
+
+// Connect joins this end to the other. With receive, it takes that end's sends.
+func (c Conn) Connect(remote verbs.Endpoint, receive bool) error {
+	_, err := c.worker.call(request{Call: callConnect, Conn: c.id, Remote: remote, TwoSided: receive})
+	return err
+}
+
+// Transfer times up to count operations, and at least one. It stops at the first that fails.
+func (c Conn) Transfer(count int, twoSided bool) ([]verbs.Sample, error) {
+	answer, err := c.worker.call(request{Call: callTransfer, Conn: c.id, Count: count, TwoSided: twoSided})
+	return answer.Samples, err
+}
+
+// Check fails unless the queue pair is still there, on a port that still has its address.
+func (c Conn) Check() error {
+	_, err := c.worker.call(request{Call: callHolds, Conn: c.id})
+	return err
+}
+
+// Close frees the queue pair.
+func (c Conn) Close() {
+	_, _ = c.worker.call(request{Call: callCloseConn, Conn: c.id}) // it fails only if the queue pair has gone
+}

@@ -1,0 +1,40 @@
+package agent
+
+import (
+	"context"
+	"io"
+
+	"github.com/rdmawatch/rdmawatch/agent/internal/prober"
+	"github.com/rdmawatch/rdmawatch/agent/internal/verbsworker"
+	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/probe"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// ServeVerbs is the body of Options.ProbeCommand. It takes that process's standard input and output.
+func ServeVerbs(in io.Reader, out io.Writer) error { return verbsworker.Serve(in, out) }
+
+// newProber returns nil if probes are turned off.
+func (a *Agent) newProber(conn *bus.Conn) *prober.Prober {
+	options := a.options
+	if len(options.ProbeCommand) == 0 {
+		return nil
+	}
+	return prober.New(prober.Options{
+		Node: options.Node, Sysfs: options.Sysfs, Command: options.ProbeCommand, Interval: options.ProbeInterval,
+		Networks: options.ProbeNetworks, Ports: a.ports.Latest, Shake: conn.Shake, Sink: a.sink,
+	})
+}
+
+func (l *link) probe(ctx context.Context) {
+	if l.prober == nil {
+		return
+	}
+	stop, err := l.conn.ServeProbes(l.options.Node, l.prober.Respond, func(test probe.Test) probe.Answer { return l.prober.Test(ctx, test) })
+	if err != nil {
+		l.sink.Report(ctx, model.Source{Name: prober.Name, State: model.SourceFailed, Detail: err.Error()})
+		return
+	}
+	defer stop()
+	l.prober.Run(ctx)
+}

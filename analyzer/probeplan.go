@@ -1,0 +1,60 @@
+package analyzer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/internal/probe"
+)
+
+// releasePatience covers a few heartbeats at their usual interval.
+const releasePatience = 20 * time.Second
+
+// offers holds what heartbeats say about probes. It is no part of the engine's state: agents repeat it all the time.
+type offers struct {
+	mutex     sync.Mutex
+	directory *probe.Directory
+	released  map[string]bool
+}
+
+func (o *offers) locked(do func()) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	do()
+}
+
+func (o *offers) set(node string, offer probe.Offer) {
+	o.locked(func() { o.released[node] = offer.Released; o.directory.Set(node, offer.Ports) })
+}
+
+// planFor needs s.mutex.
+func (s *Service) planFor(node string) *probe.Plan {
+	plan := &probe.Plan{Paused: s.engine.ProbesPaused(node, time.Now())}
+	if !plan.Paused {
+		s.offers.locked(func() { plan.Routes = s.offers.directory.Routes(node) })
+	}
+	return plan
+}
+
+// PauseProbes has the nodes of a host list close their devices for a while or, with 0, probe again.
+// It returns those nodes, and the ones among them that have not confirmed a pause in time.
+func (s *Service) PauseProbes(ctx context.Context, hosts string, length time.Duration) (nodes, unconfirmed []string, err error) {
+	if s.locked(func() { nodes = s.engine.AgentsIn(hosts) }); len(nodes) == 0 {
+		return nil, nil, fmt.Errorf("%w: no node is known among %s", ErrRefused, hosts)
+	}
+	if err := s.publishAndWait(ctx, control.Message{Pause: &control.Pause{Hosts: hosts, For: length}}); err != nil || length == 0 {
+		return nodes, nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, releasePatience)
+	defer cancel()
+	for unconfirmed = slices.Clone(nodes); len(unconfirmed) > 0 && ctx.Err() == nil; time.Sleep(clockCheck) {
+		s.offers.locked(func() {
+			unconfirmed = slices.DeleteFunc(unconfirmed, func(node string) bool { return s.offers.released[node] })
+		})
+	}
+	return nodes, unconfirmed, nil
+}
