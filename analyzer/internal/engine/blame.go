@@ -221,6 +221,11 @@ func (p *pass) openHub(suspect string, touching []pair) *track {
 		Confidence: model.Medium,
 		Summary:    fmt.Sprintf("%s: %d nodes report this about {node}, so it is the likely culprit", rule.Title, others),
 	})
+	for _, t := range members {
+		if t.Incident.Severity.Rank() > verdict.Severity.Rank() {
+			verdict.Severity = t.Incident.Severity
+		}
+	}
 	if len(accusers) == 0 {
 		verdict.Summary = fmt.Sprintf("%s: {node} reports this about %d peers and nobody else does, so suspect its own port", rule.Title, others)
 	} else if others >= 3 {
