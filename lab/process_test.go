@@ -1,0 +1,97 @@
+//go:build linux
+
+package lab
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+)
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("the lab takes minutes")
+	}
+}
+
+// compile runs go build or go test -c without cgo, and returns the program.
+func compile(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), name)
+	command := exec.Command("go", append([]string{args[0], "-o", program, "-ldflags=-s"}, args[1:]...)...)
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	mustRun(t, command)
+	return program
+}
+
+func buildRdmawatch(t *testing.T) string { return compile(t, "rdmawatch", "build", "../cmd/rdmawatch") }
+
+// run returns a command's standard output, its standard error and its exit status.
+func run(t *testing.T, command *exec.Cmd) (stdout, stderr string, status int) {
+	t.Helper()
+	var out, complaints bytes.Buffer
+	command.Stdout, command.Stderr = &out, &complaints
+	err := command.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+		testkit.Must(t, err)
+	}
+	return out.String(), complaints.String(), command.ProcessState.ExitCode()
+}
+
+func mustRun(t *testing.T, command *exec.Cmd) string {
+	t.Helper()
+	stdout, stderr, status := run(t, command)
+	if status != 0 {
+		t.Fatalf("%s: exit status %d\n%s%s", command, status, stdout, stderr)
+	}
+	return stdout
+}
+
+// process runs in the background until it is stopped or its test ends.
+type process struct {
+	stop   func()
+	mutex  sync.Mutex
+	output bytes.Buffer
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.output.Write(data)
+}
+
+func (p *process) log() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.output.String()
+}
+
+func start(t *testing.T, command *exec.Cmd) *process {
+	t.Helper()
+	p := &process{}
+	if command.Stderr = p; command.Stdout == nil {
+		command.Stdout = p
+	}
+	// It must not outlive a test binary that is killed or times out.
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	testkit.Must(t, command.Start())
+	p.stop = sync.OnceFunc(func() {
+		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // its group, which may have ended by itself
+		_ = command.Wait()
+	})
+	t.Cleanup(func() {
+		if p.stop(); t.Failed() {
+			log := p.log()
+			t.Logf("%s said:\n%s", command.Args[:2], log[max(0, len(log)-3000):])
+		}
+	})
+	return p
+}
