@@ -55,6 +55,11 @@ type Options struct {
 	// ProbeNetworks holds DEVICE=NAME entries, which say what network a port is on.
 	ProbeNetworks []string
 
+	// FabricSweep has the subnets of FabricPorts swept, or with none that of the tools' default port.
+	FabricSweep    bool
+	FabricPorts    []string
+	FabricInterval time.Duration
+
 	// Catalogue is used until the analyzer has sent its rules.
 	Catalogue *rules.Catalogue
 	Logger    *slog.Logger
@@ -69,6 +74,7 @@ type Agent struct {
 	sink     *sink
 	cache    cache
 	ports    *source.Ports
+	fabrics  []*source.Fabric
 	// prober is set by Run, unless probes are off.
 	prober *prober.Prober
 }
@@ -89,6 +95,14 @@ func New(options Options) (*Agent, error) {
 	a.ports = &source.Ports{
 		Sysfs: options.Sysfs, Proc: source.Proc(options.Proc), StateInterval: options.PortInterval, CounterInterval: options.CounterInterval,
 		Jitter: rand.N(time.Minute), Tools: &source.Tools{OnChange: func(answers map[string]source.Answers) { a.note(a.cache.saveAnswers(answers)) }},
+	}
+	if options.FabricSweep && len(options.FabricPorts) == 0 {
+		options.FabricPorts = []string{""}
+	}
+	for _, place := range options.FabricPorts {
+		if options.FabricSweep {
+			a.fabrics = append(a.fabrics, &source.Fabric{Place: place, Interval: options.FabricInterval})
+		}
 	}
 	return a, nil
 }
@@ -166,6 +180,9 @@ func (a *Agent) hello() model.Event {
 	if a.options.Journal != Off {
 		hello.Sources = append(hello.Sources, source.JournalName)
 	}
+	for _, fabric := range a.fabrics {
+		hello.Sources = append(hello.Sources, fabric.Name())
+	}
 	if a.prober != nil {
 		hello.Sources = append(hello.Sources, prober.Name)
 	}
@@ -182,6 +199,9 @@ func (a *Agent) watch(ctx context.Context, briefed <-chan struct{}) {
 	jobs := &source.Jobs{Interval: options.JobInterval}
 	a.ports.Jobs = jobs.Running
 	group.Go(func() { a.ports.Run(ctx, a.sink) })
+	for _, fabric := range a.fabrics {
+		group.Go(func() { fabric.Run(ctx, a.sink) })
+	}
 	if options.VendorTools {
 		group.Go(func() { a.ports.Tools.Run(ctx, a.sink, a.ports.Latest) })
 	}

@@ -171,6 +171,9 @@ func (l *link) follow(briefing bus.Briefing) {
 			return // the next answer brings us here again
 		}
 		l.ports.Resend()
+		for _, fabric := range l.fabrics {
+			fabric.Resend()
+		}
 		if l.prober != nil {
 			l.prober.Resend()
 		}

@@ -34,7 +34,9 @@ chmod 666 /dev/infiniband/uverbs0
 exec </dev/ttyS1 >/dev/ttyS1 2>&1
 stty raw -echo
 echo "` + doneMark + `0"
-while read -r line; do sh -c "$line" </dev/null; echo "` + doneMark + `$?"; done
+# In process 1 itself, each orphan that ends would cut a read short.
+(while read -r line; do sh -c "$line" </dev/null; echo "` + doneMark + `$?"; done)
+poweroff -f
 `
 
 const (
@@ -49,13 +51,10 @@ type image struct{ qemu, kernel, initrd string }
 // findImageParts skips the test if this machine lacks something that guests need.
 func findImageParts(t *testing.T) (kernelDir, provider string) {
 	t.Helper()
-	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin")
 	if runtime.GOARCH != "amd64" {
 		testkit.Missing(t, "the guests run the host's programs, and need them to be for amd64")
 	}
-	for _, program := range []string{"qemu-system-x86_64", "busybox", "cpio", "modprobe", "rdma"} {
-		testkit.Need(t, program)
-	}
+	needPrograms(t, "qemu-system-x86_64", "busybox", "cpio", "modprobe", "rdma")
 	providers, _ := filepath.Glob(verbsDir + "/libibverbs/librxe-*.so")
 	if len(providers) == 0 {
 		testkit.Missing(t, "ibverbs-providers is not installed")

@@ -22,6 +22,19 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
+// TestMain adds the directories of administrators' programs, which an ordinary user's PATH lacks.
+func TestMain(m *testing.M) {
+	os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin")
+	m.Run()
+}
+
+func needPrograms(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		testkit.Need(t, program)
+	}
+}
+
 // compile runs go build or go test -c without cgo, and returns the program.
 func compile(t *testing.T, name string, args ...string) string {
 	t.Helper()

@@ -28,6 +28,7 @@ type roceLab struct {
 func TestSoftRoCE(t *testing.T) {
 	skipIfShort(t)
 	kernelDir, provider := findImageParts(t)
+	t.Parallel()
 	lab := roceLab{binary: buildRdmawatch(t), wire: newWire(t)}
 	workerTests := compile(t, "verbsworker.test", "test", "-c", "-tags", "guest", "../agent/internal/verbsworker")
 	lab.guests = boot(t, buildImage(t, kernelDir, provider, lab.binary, workerTests), lab.wire, 3)

@@ -49,6 +49,9 @@ func addAgentFlags(command *cobra.Command) {
 		setting{"metrics_listen", "`address` for the agent's own /metrics"},
 		setting{"probes", "probe other nodes with RDMA operations; --probes=false turns that off"},
 		setting{"probe_network", "`DEVICE=NAME` to pair a port only with those of the same NAME, or with off not at all (repeats)"},
+		setting{"fabric_sweep", "read the switches' links and counters with infiniband-diags; for one or two management nodes"},
+		setting{"fabric_port", "`DEVICE/PORT` to sweep through, one for each subnet (repeats; default the first active port)"},
+		setting{"fabric_interval", "the `time` between two sweeps"},
 	)
 }
 

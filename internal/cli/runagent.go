@@ -25,6 +25,7 @@ func (c *call) agentOptions() agent.Options {
 		VendorTools: c.VendorTools, Slurm: c.Slurm, PortInterval: c.PortInterval, CounterInterval: c.CounterInterval,
 		JobInterval: c.JobInterval, HeartbeatInterval: c.HeartbeatInterval, Logger: c.logger,
 		ProbeInterval: c.ProbeInterval, ProbeNetworks: c.ProbeNetwork,
+		FabricSweep: c.FabricSweep, FabricPorts: c.FabricPort, FabricInterval: c.FabricInterval,
 	}
 }
 

@@ -62,6 +62,9 @@ type Agent struct {
 	Probes            bool          `yaml:"probes"`
 	ProbeInterval     time.Duration `yaml:"probe_interval"`
 	ProbeNetwork      []string      `yaml:"probe_network"`
+	FabricSweep       bool          `yaml:"fabric_sweep"`
+	FabricPort        []string      `yaml:"fabric_port"`
+	FabricInterval    time.Duration `yaml:"fabric_interval"`
 }
 
 // Analyzer holds the analyzer's settings.
@@ -107,7 +110,7 @@ func Default() Config {
 		Agent: Agent{
 			Node: node, Sysfs: "/sys", Proc: "/proc", Kmsg: "/dev/kmsg", VendorTools: true, Slurm: true, SpoolMiB: 256,
 			PortInterval: time.Second, CounterInterval: 15 * time.Second, JobInterval: 10 * time.Second, HeartbeatInterval: 5 * time.Second,
-			Probes: true, ProbeInterval: time.Second,
+			Probes: true, ProbeInterval: time.Second, FabricInterval: time.Minute,
 		},
 		Analyzer: Analyzer{SilentAfter: 30 * time.Second, Reminder: 4 * time.Hour},
 	}

@@ -92,6 +92,10 @@ type Port struct {
 	Retyped bool `expr:"retyped"`
 	// SMChanged is set when the port has just moved from one subnet manager to another.
 	SMChanged bool `expr:"sm_changed"`
+	// SMSilent is set while a fabric sweep from this port gets no answer from the subnet manager.
+	SMSilent bool `expr:"sm_silent"`
+	// Agentless is set on a port that only a fabric sweep sees.
+	Agentless bool `expr:"agentless"`
 
 	IPoIB IPoIB `expr:"ipoib"`
 	PCIe  PCIe  `expr:"pcie"`

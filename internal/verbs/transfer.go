@@ -46,7 +46,7 @@ func (c *Conn) Transfer(twoSided bool) (Sample, error) {
 	for done, err := c.poll(); ; {
 		lap := time.Since(started) - sample.Took
 		if sample.Took += lap; lap > napTime+napSlack {
-			sample.Paused += lap
+			sample.Paused += lap - napTime
 		}
 		switch {
 		case done || err != nil:

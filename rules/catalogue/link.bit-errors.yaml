@@ -58,7 +58,13 @@ examples:
       - {event: {host: {ports: [{device: mlx5_0, number: 1, state: active, rate: 100}]}}}
       - {at: 5m, event: {counters: {device: mlx5_0, port: 1, deltas: {symbol_error: 6}}}}
       - {at: 9m, event: {counters: {device: mlx5_0, port: 1, deltas: {symbol_error: 6}}}}
+  - steps:
+      - {at: 0s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true, counted: true, totals: {symbol_error: 5}}]}]}}}
+      - {at: 1m, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true, counted: true, totals: {symbol_error: 50}}]}]}}}
 near_misses:
+  - steps:
+      - {at: 0s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true, counted: true, totals: {symbol_error: 50000}}]}]}}}
+      - {at: 1m, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true, counted: true, totals: {symbol_error: 50000}}]}]}}}
   - "# Port counters: Lid 12 port 1\nSymbolErrorCounter:..............14"
   - "Effective Physical BER : 15E-255\nRaw Physical BER : 1E-6"
   - "Errors for 0x2c90200400a10 \"leaf3\"\n GUID 0x2c90200400a10 port ALL: [SymbolErrorCounter == 31877]"

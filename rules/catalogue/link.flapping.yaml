@@ -48,7 +48,10 @@ conditions:
       - "Find the port whose LinkDownedCounter rises: ibqueryerrors -r"
   - name: counted
     on: counters
-    when: max(rise("link_downed", limit.minutes), rise("observed_link_down", limit.minutes)) >= limit.downs
+    # A host that reboots drops its link up to three times, and without an agent nothing says that it did.
+    when: >-
+      max(rise("link_downed", limit.minutes), rise("observed_link_down", limit.minutes)) >=
+      limit.downs + (port.agentless && !port.switch ? 1 : 0)
 examples:
   - |
     [5001.100] mlx5_core 0000:17:00.0 ens1: Link down
@@ -61,6 +64,13 @@ examples:
       - {at: 1m, event: {counters: {device: mlx5_0, port: 1, deltas: {link_downed: 2}}}}
       - {at: 5m, event: {counters: {device: mlx5_0, port: 1, deltas: {link_downed: 1}}}}
 near_misses:
+  - steps:
+      - {at: 0s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 30s, event: {fabric: {cables: [{state: down, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 60s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 90s, event: {fabric: {cables: [{state: down, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 120s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 150s, event: {fabric: {cables: [{state: down, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
   - |
     [5001.100] mlx5_core 0000:17:00.0 ens1: Link down
     [5004.100] mlx5_core 0000:17:00.0 ens1: Link up

@@ -30,11 +30,27 @@ conditions:
     when: port.ib && port.state == "init" && port.phys in ["linkup", ""] && !port.virtual
     hold: 1m
     boot_grace: 3m
+  # The hold outlasts a standby's takeover.
+  - name: silent
+    on: port
+    when: port.sm_silent && port.state == "active"
+    hold: 1m
+    summary: The subnet manager no longer answers; links stay Active, but any that drops will not come back
+    next_steps:
+      - "Start it again, on the node where it ran: systemctl start opensm"
+      - "Then see that it answers: sminfo"
 examples:
+  - steps:
+      - {at: 0s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 1s, event: {fabric: {manager: {silent: true, subnet: a, from: {name: n7, guid: "0x00000000000000a7", port: 1}}}}}
   - "CA 'mlx5_0'\n Port 1:\n State: Initializing\n Physical state: LinkUp\n Base lid: 65535\n SM lid: 0\n Link layer: InfiniBand"
   - "link mlx5_0/1 subnet_prefix fe80:0000:0000:0000 lid 65535 sm_lid 0 lmc 0 state INIT physical_state LINK_UP"
   - '0 1[  ] ==( 4X 10.0 Gbps Initialize/  LinkUp)==> 0 1[  ] "n002 HCA-1" ( )'
 near_misses:
+  - steps:
+      - {at: 0s, event: {fabric: {cables: [{state: active, ends: [{name: n7, guid: "0x00000000000000a7", port: 1, device: mlx5_0}, {name: leaf1, guid: "0x00000000000000b1", port: 7, switch: true}]}]}}}
+      - {at: 1s, event: {fabric: {manager: {silent: true, subnet: a, from: {name: n7, guid: "0x00000000000000a7", port: 1}}}}}
+      - {at: 41s, event: {fabric: {manager: {silent: false, subnet: a, from: {name: n7, guid: "0x00000000000000a7", port: 1}}}}}
   - "CA 'mlx5_0'\n Port 1:\n State: Active\n Physical state: LinkUp\n Base lid: 0\n SM lid: 0\n Link layer: Ethernet"
   - steps:
       - {event: {host: {ports: [{device: mlx5_0, number: 1, state: init, phys: linkup, layer: infiniband}]}}}

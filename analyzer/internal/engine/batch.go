@@ -26,7 +26,7 @@ func (e *Engine) applyBatch(batch *model.Batch) {
 		e.meta.Malformed++
 		return
 	}
-	n := e.node(batch.Node)
+	n := e.welcome(batch.Node)
 	at := e.epochOf(batch)
 	for _, event := range batch.Events {
 		if event.Seq == 0 {
@@ -99,6 +99,8 @@ func (e *Engine) applyEvent(n *node, event model.Event) bool {
 		e.applyAgent(n, event.Agent, event.Time)
 	case event.Paths != nil:
 		e.applyPaths(n, event.Paths, event.Time)
+	case event.Fabric != nil && len(event.Fabric.Cables) <= mostCables:
+		e.applyFabric(event.Fabric, event.Time)
 	case event.Registration != nil:
 		e.applyRegistration(n, event.Registration, event.Time)
 	default:

@@ -14,7 +14,7 @@ func (e *Engine) newEnv(n *node) *facts.Env {
 	env.Total = func(string) float64 { return 0 }
 	env.During = func(string) float64 { return 0 }
 	env.Outliers = func(float64, float64) float64 { return 0 }
-	if n == nil {
+	if n == nil || n.Agentless {
 		return env
 	}
 	expected := e.Expectation(n.Name)
@@ -86,6 +86,7 @@ func (e *Engine) aim(env *facts.Env, n *node, s *slot) {
 		return
 	}
 	env.Like = e.fleet.like(n, s)
+	swept := n.Cables[s.cableKey()]
 	env.Total = func(counter string) float64 { return float64(port.Totals[counter]) }
 	env.Port = facts.Port{
 		Polled: !n.FromFiles, Device: port.Device, Up: port.Up(), State: string(port.State), Phys: string(port.Phys),
@@ -97,6 +98,7 @@ func (e *Engine) aim(env *facts.Env, n *node, s *slot) {
 		HasPeer:       port.Peer != model.Peer{},
 		PeerSupported: facts.LinkOf(port.Peer.Supported), PeerEnabled: facts.LinkOf(port.Peer.Enabled),
 		Configured: string(port.Configured), ConfigPending: port.ConfigPending, Retyped: s.Retyped, SMChanged: s.SMChanged,
+		Agentless: n.Agentless, SMSilent: swept != nil && swept.SilentSubnet != "",
 		IPoIB: ipoibFacts(port), BER: port.BER, Opcode: port.Opcode,
 		PCIe: facts.PCIe{
 			Speed: port.PCIe.Speed, Width: port.PCIe.Width, MaxSpeed: port.PCIe.MaxSpeed, MaxWidth: port.PCIe.MaxWidth, Gbps: port.PCIe.Gbps(),

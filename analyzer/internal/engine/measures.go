@@ -26,20 +26,30 @@ type rise struct {
 	Deltas map[string]uint64 `json:"deltas"`
 }
 
+// reading says when, over what time and where counters were read.
+type reading struct {
+	interval      time.Duration
+	at            time.Time
+	source, place string
+}
+
+func (s *slot) ownReading(interval time.Duration, at time.Time) reading {
+	return reading{interval, at, "counters", model.Place("", s.Port.Device, s.Port.Number)}
+}
+
 func (e *Engine) applyCounters(n *node, counters *model.Counters, at time.Time) {
-	i := slices.IndexFunc(n.Slots, func(s *slot) bool {
-		return !s.Missing && s.Port.Device == counters.Device && s.Port.Number == counters.Port
-	})
-	if i < 0 || counters.Summary || len(counters.Deltas) > mostCounters {
-		return
+	if s := n.slotAt(counters.Device, counters.Port); s != nil && !counters.Summary && len(counters.Deltas) <= mostCounters {
+		e.countErrors(n, s, maps.Clone(counters.Deltas), s.ownReading(counters.Interval, at))
 	}
-	s, deltas := n.Slots[i], maps.Clone(counters.Deltas)
+}
+
+func (e *Engine) countErrors(n *node, s *slot, deltas map[string]uint64, read reading) {
 	// A link that drops or trains counts errors that say nothing about its cable.
-	if deltas["link_downed"] > 0 || at.Sub(s.ChangedAt) < counters.Interval+trainingTime {
+	if deltas["link_downed"] > 0 || read.at.Sub(s.ChangedAt) < read.interval+trainingTime {
 		maps.DeleteFunc(deltas, func(name string, _ uint64) bool { return name != "link_downed" })
 	}
 	if len(deltas) > 0 {
-		e.noteRise(n, s, deltas, counters.Interval, at)
+		e.noteRise(n, s, deltas, read)
 	}
 }
 
@@ -56,7 +66,8 @@ func (s *slot) remember(deltas map[string]uint64, at time.Time) {
 	s.Rises = append(s.Rises, rise{at, maps.Clone(deltas)})
 }
 
-func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, interval time.Duration, at time.Time) {
+func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, read reading) {
+	at, interval := read.at, read.interval
 	s.remember(deltas, at)
 	e.changes.mark(nodeKind, n.Name)
 	env := e.newEnv(n)
@@ -80,12 +91,12 @@ func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, interval t
 		if condition == nil || len(news) == 0 {
 			continue
 		}
-		text := model.Place("", s.Port.Device, s.Port.Number) + ": " + strings.Join(news, ", ")
+		text := read.place + ": " + strings.Join(news, ", ")
 		if interval > 0 {
 			text += " in " + interval.Round(time.Second).String()
 		}
 		about := subjectOf(rc.rule, n.Name, s)
-		e.measured(rc.rule, condition, env, about, e.varsOf(about, env, nil), model.Evidence{Time: at, Node: n.Name, Source: "counters", Text: tidy(text)})
+		e.measured(rc.rule, condition, env, about, e.varsOf(about, env, nil), model.Evidence{Time: at, Node: n.Name, Source: read.source, Text: tidy(text)})
 	}
 }
 

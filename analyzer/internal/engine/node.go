@@ -52,6 +52,8 @@ type node struct {
 	Paths []*path `json:"paths,omitempty"`
 	// PausedUntil is when its probes may start again.
 	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// Cables holds what sweeps have shown, by cableKey.
+	Cables map[string]*cable `json:"cables,omitempty"`
 	// Agentless is set on a switch or host that only a fabric sweep knows of.
 	Agentless bool `json:"agentless,omitempty"`
 }

@@ -69,6 +69,7 @@ func (e *Engine) applyHost(n *node, host *model.Host, at time.Time) {
 			dropped = n.readPorts(host.Ports, at, !rebooted && !n.Stale)
 		}
 		n.BootID, n.Read, n.FromFiles, n.Stale, n.StoppedCleanly = host.BootID, true, host.Partial, false, n.Goodbye
+		e.claimCables(n)
 		e.noteJobs(n, host.Jobs, at)
 		n.claimAddresses(host, at)
 		e.book.add(n)
@@ -79,7 +80,7 @@ func (e *Engine) applyHost(n *node, host *model.Host, at time.Time) {
 	})
 	// A drop that the agent saw counts towards flapping, even if link_downed is saturated.
 	for _, s := range dropped {
-		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, 0, at)
+		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, s.ownReading(0, at))
 	}
 }
 

@@ -83,10 +83,14 @@ func (e *Engine) reassess(n *node, at time.Time) {
 	}
 	found := map[string]state{}
 	env := e.newEnv(n)
-	e.judge(found, rules.OnAgent, env, n, nil, at)
-	judgePorts := n.Read && !n.Stale
+	if !n.Agentless {
+		e.judge(found, rules.OnAgent, env, n, nil, at)
+	}
+	judgePorts := n.Read && !n.Stale || n.Agentless
 	if judgePorts {
-		e.judge(found, rules.OnHost, env, n, nil, at)
+		if !n.Agentless {
+			e.judge(found, rules.OnHost, env, n, nil, at)
+		}
 		for _, s := range n.Slots {
 			e.aim(env, n, s)
 			e.judge(found, rules.OnPort, env, n, s, at)
@@ -161,7 +165,7 @@ func (n *node) noteState(found map[string]state, st state) {
 // testify fills in what was observed.
 func (e *Engine) testify(st *state, env *facts.Env, n *node, s *slot) {
 	st.Vars = e.varsOf(st.about, env, nil)
-	evidence := model.Evidence{Time: st.Since, Node: n.Name, Source: "sysfs"}
+	evidence := model.Evidence{Time: st.Since, Node: n.Name, Source: n.portSource()}
 	switch {
 	case s != nil && s.Missing:
 		st.State, evidence.Text = "missing", model.Place("", s.Port.Device, s.Port.Number)+" is no longer there"
@@ -180,6 +184,13 @@ func (e *Engine) testify(st *state, env *facts.Env, n *node, s *slot) {
 	if st.Evidence = []model.Evidence{evidence}; s != nil && len(s.Port.Evidence) > 0 {
 		st.Evidence = s.Port.Evidence
 	}
+}
+
+func (n *node) portSource() string {
+	if n.Agentless {
+		return "sweep"
+	}
+	return "sysfs"
 }
 
 // portState is what an operator accepts. It leaves out what changes by itself, such as LIDs.
@@ -266,7 +277,7 @@ func (e *Engine) endLasting(n *node, t *track, at time.Time) {
 		if t.Lasting.On == rules.OnPath {
 			evidence.Source, evidence.Text = probeSource, "cleared: probes no longer find the path dead"
 		} else if s := n.slot(t.About.Slot); s != nil && !s.Missing {
-			evidence.Source, evidence.Text = "sysfs", tidy("cleared: "+s.Port.Describe())
+			evidence.Source, evidence.Text = n.portSource(), tidy("cleared: "+s.Port.Describe())
 		}
 		addEvidence(t.Incident, evidence)
 		t.Incident.LastSeen, t.Ended = latest(t.Incident.LastSeen, at), at

@@ -9,6 +9,9 @@ import (
 	"github.com/rdmawatch/rdmawatch/rdma/internal/decode"
 )
 
+// counterRow begins a line of ibqueryerrors.
+const counterRow = `\bGUID (0x[0-9a-f]+) port (\d+|ALL):`
+
 // counterTokens read perfquery, ibqueryerrors, ibcheckerrors, ibdiagnet and ethtool -S.
 func counterTokens() []token {
 	names := strings.Join(decode.CounterNames(), "|")
@@ -20,7 +23,7 @@ func counterTokens() []token {
 		{`Errors for (?:0x[0-9a-f]+ )?"([^"]{0,64})"`, false, func(c *cursor, h scan.Hit) {
 			c.fabric = fabricNode{name: h.Group(1), adapter: adapterDescription.MatchString(h.Group(1))}
 		}},
-		{`\bGUID (0x[0-9a-f]+) port (\d+|ALL):`, false, func(c *cursor, h scan.Hit) {
+		{counterRow, false, func(c *cursor, h scan.Hit) {
 			c.beginOn(counterDump, linkEnd{c.fabric, decode.Int(h.Group(2))}, model.Port{})
 			// A switch's totals repeat what its ports say; they are read into a reading that is not kept.
 			if strings.EqualFold(h.Group(2), "ALL") {

@@ -19,15 +19,17 @@ type fabricNode struct {
 // Adapters describe themselves as "host device".
 var adapterDescription = regexp.MustCompile(`^([\w.-]+) ((?:HCA-|mlx[45]_|mthca|qib|hfi1_|ibp)\w+)$`)
 
+// linkRow is a line of iblinkinfo.
+const (
+	farEnd  = `(\d+) (\d+)\[[ \d]*\] `
+	linkRow = `(?:"([^"]{0,64})" )?(?:(\d+) )?(\d+)\[[ \d]*\] ==\( ?(?:(\d+X) ((?:[\d.]+ Gbps|undefined \(\d+\))(?: ?\(?FDR10\)?)?) )?` +
+		`(Active|Down|Initialize|Init|Armed) ?/ ?(\w+) ?\)==>(?: (?:0x[0-9a-f]+ )?` + farEnd + `"([^"]{0,64})"(?: \(([^()]{0,80})\))?)?`
+)
+
 // fabricTokens read iblinkinfo and ibnetdiscover.
 func fabricTokens() []token {
-	const (
-		end     = `(\d+) (\d+)\[[ \d]*\] `
-		linkRow = `(?:"([^"]{0,64})" )?(?:(\d+) )?(\d+)\[[ \d]*\] ==\( ?(?:(\d+X) ((?:[\d.]+ Gbps|undefined \(\d+\))(?: ?\(?FDR10\)?)?) )?` +
-			`(Active|Down|Initialize|Init|Armed) ?/ ?(\w+) ?\)==>(?: (?:0x[0-9a-f]+ )?` + end + `"([^"]{0,64})"(?: \(([^()]{0,80})\))?)?`
-		topologyRow = `\[(\d+)\](?:\[ext \d+\])?(?:\([0-9a-f]+\))? "([SH])-[0-9a-f]+"\[(\d+)\](?:\[ext \d+\])?(?:\([0-9a-f]+\))? ?` +
-			`# (?:lid (\d+) lmc \d+ )?"([^"]{0,64})" lid (\d+) (1|2|4|8|12)x(SDR|DDR|QDR|FDR10|FDR|EDR|HDR|NDR|XDR)`
-	)
+	const topologyRow = `\[(\d+)\](?:\[ext \d+\])?(?:\([0-9a-f]+\))? "([SH])-[0-9a-f]+"\[(\d+)\](?:\[ext \d+\])?(?:\([0-9a-f]+\))? ?` +
+		`# (?:lid (\d+) lmc \d+ )?"([^"]{0,64})" lid (\d+) (1|2|4|8|12)x(SDR|DDR|QDR|FDR10|FDR|EDR|HDR|NDR|XDR)`
 	return []token{
 		{`\bSwitch:? 0x[0-9a-f]{16} (.{1,64}?):(?: |$)`, false, func(c *cursor, h scan.Hit) { c.fabric = fabricNode{name: h.Group(1)} }},
 		{`\bCA: ([^':]{1,64}):(?: |$)`, false, func(c *cursor, h scan.Hit) { c.fabric = fabricNode{name: h.Group(1), adapter: true} }},
@@ -49,24 +51,26 @@ type linkEnd struct {
 	port int
 }
 
-func readLinkRow(c *cursor, h scan.Hit) {
-	near := linkEnd{c.fabric, decode.Int(h.Group(3))}
-	near.lid = decode.LID(h.Group(2))
-	if name := strings.TrimSpace(h.Group(1)); name != "" {
+func readLinkRow(c *cursor, h scan.Hit) { c.addLink(decodeLinkRow(c.fabric, h.Group)) }
+
+func decodeLinkRow(listed fabricNode, group func(int) string) (near, far linkEnd, port model.Port) {
+	near = linkEnd{listed, decode.Int(group(3))}
+	near.lid = decode.LID(group(2))
+	if name := strings.TrimSpace(group(1)); name != "" {
 		near.name, near.adapter = name, adapterDescription.MatchString(name)
 	}
-	far := linkEnd{fabricNode{h.Group(10), adapterDescription.MatchString(h.Group(10)), decode.LID(h.Group(8))}, decode.Int(h.Group(9))}
-	port := model.Port{
-		State: decode.State(h.Group(6)), Phys: decode.Phys(h.Group(7)),
-		Active:   model.Link{Width: decode.Width(h.Group(4)), Speed: decode.Speed(h.Group(5))},
-		Possible: model.Link{Width: decode.Width(h.Group(11)), Speed: decode.Speed(h.Group(11))},
+	far = linkEnd{fabricNode{group(10), adapterDescription.MatchString(group(10)), decode.LID(group(8))}, decode.Int(group(9))}
+	port = model.Port{
+		State: decode.State(group(6)), Phys: decode.Phys(group(7)),
+		Active:   model.Link{Width: decode.Width(group(4)), Speed: decode.Speed(group(5))},
+		Possible: model.Link{Width: decode.Width(group(11)), Speed: decode.Speed(group(11))},
 	}
 	// No real port has twelve lanes at an extended speed. One that claims
 	// everything, as a simulated one does, has told nothing.
 	if port.Possible.Width == 12 && max(port.Possible.Speed, port.Active.Speed) >= model.EDR {
 		port.Possible = model.Link{}
 	}
-	c.addLink(near, far, port)
+	return near, far, port
 }
 
 // addLink files a cable under its adapter end, or else under the switch whose
@@ -102,15 +106,20 @@ func markUsual(readings []*reading) {
 			links++
 		}
 	}
-	var usual model.Speed
-	for speed, count := range speeds {
-		if 2*count >= links {
-			usual = max(usual, speed)
-		}
-	}
+	usual := usualSpeed(speeds, links)
 	for _, r := range readings {
 		if r.Peer.Name != "" {
 			r.Usual.Speed = usual
 		}
 	}
+}
+
+// usualSpeed returns the fastest speed that at least half of the links have.
+func usualSpeed(speeds map[model.Speed]int, links int) (usual model.Speed) {
+	for speed, count := range speeds {
+		if 2*count >= links {
+			usual = max(usual, speed)
+		}
+	}
+	return usual
 }

@@ -1,0 +1,150 @@
+package tooltext
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rdma/internal/decode"
+)
+
+// Survey reads whole, fresh outputs of the fabric tools with the rows' usual expressions.
+// Unlike pasted fragments these have GUIDs, so ports are told apart by those and not by name.
+type Survey struct {
+	// Own is the GUID of the port that the tools ran on.
+	Own string
+	// Cables holds each link once.
+	Cables []model.Cable
+	// Unlinked holds the switch ports that have no link, with only their near ends set.
+	Unlinked []model.Cable
+
+	isSwitch map[string]bool
+}
+
+var (
+	ownPort      = scan.Lazy(`^# Initiated from node \w+ port ([0-9a-f]+)`)
+	switchHeader = scan.Lazy(`^Switch \d+ "S-([0-9a-f]+)"`)
+	adapterPort  = scan.Lazy(`^\[\d+\]\(([0-9a-f]+)\)`)
+	linkLine     = scan.Lazy(linkRow)
+	linkGUIDs    = scan.Lazy(`^(0x[0-9a-f]+) (?:.*?\)==> (0x[0-9a-f]+) )?`)
+	counterLine  = scan.Lazy(counterRow)
+	counterValue = scan.Lazy(`\[(\w+) == (\d+)`)
+	// Managed switches describe themselves as "MF0;name:model/U1".
+	switchDescription = scan.Lazy(`^MF\d+;([\w.-]+):\w+/U1$`)
+)
+
+func eachMatch(output string, expr *regexp.Regexp, do func(line string, groups []string)) {
+	for line := range strings.Lines(output) {
+		line = strings.Join(strings.Fields(line), " ")
+		if groups := expr.FindStringSubmatch(line); groups != nil {
+			do(line, groups)
+		}
+	}
+}
+
+// NewSurvey reads ibnetdiscover, for what each GUID is, and iblinkinfo --line.
+func NewSurvey(topology, links string) *Survey {
+	s := &Survey{isSwitch: map[string]bool{}}
+	eachMatch(topology, ownPort(), func(_ string, m []string) { s.Own = decode.GUID(m[1]) })
+	eachMatch(topology, switchHeader(), func(_ string, m []string) { s.isSwitch[decode.GUID(m[1])] = true })
+	eachMatch(topology, adapterPort(), func(_ string, m []string) { s.isSwitch[decode.GUID(m[1])] = false })
+	listed, speeds := map[PortID]bool{}, map[model.Speed]int{}
+	eachMatch(links, linkLine(), func(line string, m []string) {
+		guids := linkGUIDs().FindStringSubmatch(line)
+		if guids == nil {
+			return
+		}
+		near, far, port := decodeLinkRow(fabricNode{}, func(n int) string { return m[n] })
+		decode.CompleteLink(&port)
+		a, knownA := s.end(near, guids[1])
+		b, knownB := s.end(far, guids[2])
+		cable := model.Cable{Ends: [2]model.CableEnd{a, b}, State: port.State, Phys: port.Phys, Rate: port.Rate, Active: port.Active, Possible: port.Possible}
+		switch {
+		case knownA && port.State == model.StateDown:
+			s.Unlinked = append(s.Unlinked, model.Cable{Ends: [2]model.CableEnd{a}, State: port.State, Phys: port.Phys})
+		// What came up between the two tools waits for the next sweep.
+		case knownA && knownB && !listed[IDOf(a)]:
+			if a.Switch && !b.Switch || a.Switch == b.Switch && cmp.Or(cmp.Compare(a.GUID, b.GUID), a.Port-b.Port) > 0 {
+				cable.Ends = [2]model.CableEnd{b, a}
+			}
+			listed[IDOf(a)], listed[IDOf(b)] = true, true
+			s.Cables = append(s.Cables, cable)
+			speeds[cable.Active.Speed]++
+		}
+	})
+	usual := usualSpeed(speeds, len(s.Cables))
+	for i := range s.Cables {
+		s.Cables[i].Usual.Speed = usual
+	}
+	s.nameByGUID()
+	return s
+}
+
+// PortID tells a fabric's ports apart.
+type PortID struct {
+	guid   string
+	number int
+}
+
+// IDOf returns an end's identity.
+func IDOf(end model.CableEnd) PortID { return PortID{end.GUID, end.Port} }
+
+func (s *Survey) end(end linkEnd, guid string) (_ model.CableEnd, known bool) {
+	described := model.CableEnd{Name: strings.TrimSpace(end.name), Port: end.port, GUID: decode.GUID(guid), LID: end.lid}
+	described.Switch, known = s.isSwitch[described.GUID]
+	if m := switchDescription().FindStringSubmatch(described.Name); m != nil {
+		described.Name = m[1]
+	} else if m := adapterDescription.FindStringSubmatch(described.Name); m != nil && !described.Switch {
+		described.Name, described.Device = m[1], m[2]
+	}
+	return described, known
+}
+
+func (s *Survey) ends(yield func(*model.CableEnd) bool) {
+	for i := range s.Cables {
+		if !yield(&s.Cables[i].Ends[0]) || !yield(&s.Cables[i].Ends[1]) {
+			return
+		}
+	}
+}
+
+// nameByGUID replaces descriptions that name nothing, such as a vendor's default, and those that several share.
+func (s *Survey) nameByGUID() {
+	place := func(end *model.CableEnd) string {
+		if end.Switch {
+			return end.Name
+		}
+		return model.Place(end.Name, end.Device, end.Port)
+	}
+	owners, shared := map[string]string{}, map[string]bool{}
+	for end := range s.ends {
+		owner := cmp.Or(owners[place(end)], end.GUID)
+		owners[place(end)], shared[place(end)] = owner, shared[place(end)] || owner != end.GUID
+	}
+	for end := range s.ends {
+		if !model.ValidNodeName(end.Name) || end.Name == "localhost" || shared[place(end)] {
+			if end.Name = "adapter-" + end.GUID; end.Switch {
+				end.Name = "switch-" + end.GUID
+			}
+		}
+	}
+}
+
+// AddErrors reads ibqueryerrors, which lists only ports with errors. complete says that it reached every port.
+func (s *Survey) AddErrors(output string, complete bool) {
+	totals := map[PortID]map[string]uint64{}
+	eachMatch(output, counterLine(), func(line string, m []string) {
+		counters := map[string]uint64{}
+		for _, pair := range counterValue().FindAllStringSubmatch(line, -1) {
+			counters[decode.CounterName(pair[1])], _ = strconv.ParseUint(pair[2], 10, 64)
+		}
+		totals[PortID{decode.GUID(m[1]), decode.Int(m[2])}] = counters
+	})
+	for end := range s.ends {
+		end.Totals = totals[IDOf(*end)]
+		end.Counted = complete || end.Totals != nil
+	}
+}
