@@ -204,7 +204,7 @@ func (f fleet) like(n *node, s *slot) facts.Like {
 // A node with as many ports as they, in other places, is of another build.
 func (f fleet) lacking(n *node) []string {
 	kin := f.families[familyOf(n)]
-	if kin == nil || n.FromFiles {
+	if kin == nil || n.FromFiles || n.Agentless {
 		return nil
 	}
 	lacking, own := slices.Clone(kin.usual), 0

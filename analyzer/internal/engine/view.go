@@ -32,6 +32,9 @@ func (e *Engine) Catalogue() *rules.Catalogue { return e.catalogue }
 func (e *Engine) Presence() map[string]control.Presence {
 	all := make(map[string]control.Presence, len(e.nodes))
 	for name, n := range e.nodes {
+		if n.Agentless {
+			continue
+		}
 		presence := n.Presence
 		presence.Node = name
 		all[name] = presence
@@ -70,6 +73,9 @@ func (e *Engine) History(name string) (history History) {
 func (e *Engine) Nodes() []model.Node {
 	nodes := make([]model.Node, 0, len(e.nodes))
 	for _, n := range sortedValues(e.nodes) {
+		if n.Agentless {
+			continue
+		}
 		view := model.Node{Name: n.Name, Status: n.status(), Since: n.Since, Version: n.Version, Sources: sortedValues(n.Sources), Jobs: n.jobIDs()}
 		for _, s := range n.Slots {
 			if !s.Missing {
@@ -133,7 +139,9 @@ func (e *Engine) Told() []model.Incident {
 func (e *Engine) Count(status *model.Status) {
 	status.Nodes, status.Incidents, status.Signatures = map[string]int{}, map[model.Severity]int{}, map[string]int{}
 	for _, n := range e.nodes {
-		status.Nodes[n.status()]++
+		if !n.Agentless {
+			status.Nodes[n.status()]++
+		}
 	}
 	for _, t := range e.tracks {
 		if t.isOpen() && t.Parent == "" {
