@@ -27,7 +27,7 @@ type link struct {
 	brief   func()
 
 	// Only beat uses these.
-	rulesDigest, learnedDigest, generation string
+	rulesDigest, learnedDigest, planDigest, generation string
 }
 
 func newLink(a *Agent, conn *bus.Conn) *link {
@@ -117,7 +117,7 @@ func (l *link) beat(ctx context.Context) {
 	for started := time.Now(); ; {
 		heartbeat := bus.Heartbeat{
 			Node: l.options.Node, Epoch: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
-			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest,
+			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest,
 		}
 		if reason := l.sink.stuck.Load(); reason != nil {
 			heartbeat.Stuck = *reason
@@ -158,8 +158,10 @@ func (l *link) follow(briefing bus.Briefing) {
 		l.note(l.cache.saveLearned(*learned))
 		l.brief()
 	}
-	if briefing.Probes != nil && l.prober != nil {
-		l.prober.Follow(*briefing.Probes)
+	if plan := briefing.Probes; plan != nil {
+		if l.planDigest = plan.Digest; l.prober != nil {
+			l.prober.Follow(*plan)
+		}
 	}
 	// The analyzer may have lost what it knew of this node.
 	if briefing.Generation != l.generation && l.generation != "" {

@@ -53,7 +53,9 @@ func (s *Service) brief(heartbeat bus.Heartbeat) bus.Briefing {
 	if !s.caughtUp {
 		return briefing
 	}
-	briefing.Probes = s.planFor(heartbeat.Node)
+	if plan := s.planFor(heartbeat.Node); plan.Digest != heartbeat.PlanDigest {
+		briefing.Probes = plan
+	}
 	if catalogue := s.engine.Catalogue(); s.ruledBy != catalogue {
 		s.ruledBy, s.ruleSet = catalogue, &bus.RuleSet{Patterns: catalogue.Patterns(), Site: catalogue.SiteFiles()}
 		s.ruleSet.Digest = digest(s.ruleSet)

@@ -37,6 +37,7 @@ func (s *Service) planFor(node string) *probe.Plan {
 	if !plan.Paused {
 		s.offers.locked(func() { plan.Routes = s.offers.directory.Routes(node) })
 	}
+	plan.Digest = digest(plan)
 	return plan
 }
 

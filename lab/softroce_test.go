@@ -3,7 +3,9 @@
 package lab
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -35,14 +37,15 @@ func TestSoftRoCE(t *testing.T) {
 
 	t.Run("a healthy pair stays quiet", lab.healthyPair)
 	t.Run("packet loss is a stall", lab.packetLoss)
+	t.Run("a starved receiver is told from loss", lab.starvedReceiver)
 	t.Run("blocked RDMA is a dead path until it is repaired", lab.blockedPair)
 	t.Run("three nodes tell a bad port from a bad pair", lab.matrix)
-	t.Run("a link goes down", lab.linkDown)
 	t.Run("a low memlock limit is named", lab.memlock)
 	t.Run("an agent runs without libibverbs", lab.withoutLibrary)
 	t.Run("reconnects leak nothing", func(t *testing.T) {
-		t.Log(lab.guests[0].sh(t, "verbsworker.test -test.v -test.run Guest"))
+		t.Log(lab.guests[0].sh(t, "verbsworker.test -test.v -test.run Guest -reconnects "+cmp.Or(os.Getenv("RDMAWATCH_LAB_RECONNECTS"), "1000")))
 	})
+	t.Run("a link goes down", lab.linkDown)
 }
 
 // cluster is a new analyzer, with new agents on some of the guests.
@@ -120,12 +123,13 @@ func (lab roceLab) healthyPair(t *testing.T) {
 	c.probe(2, "n1", "n9")
 
 	// None of what follows is a fault of the fabric.
-	for _, signal := range []string{"TERM", "KILL"} {
-		n2.stopAgent(t, signal)
-		c.eventually("n1 to drop the connection", func() bool { return n1.queuePairs(t) <= 1 || signal == "KILL" })
-		n2.startAgent(t, c.analyzer)
-		c.awaitProbes(3)
-	}
+	n2.stopAgent(t, "TERM")
+	c.eventually("n1 to give up its connection", func() bool { return n1.queuePairs(t) <= 1 })
+	n2.startAgent(t, c.analyzer)
+	c.awaitProbes(3)
+	n2.stopAgent(t, "KILL")
+	n2.startAgent(t, c.analyzer)
+	c.awaitProbes(3)
 	crashed := n2.worker(t)
 	n2.sh(t, "kill -KILL "+crashed)
 	c.eventually("a new verbs process", func() bool { return !slices.Contains([]string{"", crashed}, n2.worker(t)) })
@@ -136,6 +140,11 @@ func (lab roceLab) healthyPair(t *testing.T) {
 		t.Fatalf("the paused n2 has the process %q and %d queue pairs", worker, held)
 	}
 	c.probe(2, "n1", "n2")
+	c.eventually("a summary of what n2 probed until the pause", func() bool {
+		return slices.ContainsFunc(c.events("--node", "n2", "--kind", "latency"), func(e model.NodeEvent) bool {
+			return e.Latency.Summary && e.Latency.Peer == "n1" && e.Latency.Typical > 0
+		})
+	})
 	mustRun(t, c.command("probe", "resume", "n2"))
 	c.awaitProbes(2)
 	c.awaitWorkingPaths()
@@ -169,7 +178,25 @@ func (lab roceLab) packetLoss(t *testing.T) {
 		t.Errorf("the evidence names no counter: %+v", found.Evidence)
 	}
 	t.Log(found.Summary)
+	c.eventually("a test on demand to meet a stall", func() bool {
+		return slices.ContainsFunc(c.probe(0, "n1", "n2", "--count", "300").Results, func(r model.ProbeResult) bool {
+			return r.Worst > r.AckTimer/2 && r.OutlierCount > 0 && r.Deltas["completer_retry_err"] > 0
+		})
+	})
 	c.expectNever("but stalls", func(i model.Incident) bool { return i.Signature != stall })
+}
+
+func (lab roceLab) starvedReceiver(t *testing.T) {
+	c := lab.startProbing(t, 2)
+	n2 := c.guests[1]
+	// Each stop outlasts the receiver's buffers, but not the sender's retries.
+	starver := n2.sh(t, "(for i in $(seq 100); do sleep 1; kill -STOP "+n2.worker(t)+"; sleep 0.8; kill -CONT "+n2.worker(t)+"; done) >/dev/null 2>&1 & echo $!")
+	defer n2.sh(t, "kill "+starver+"; kill -CONT "+n2.worker(t))
+	c.eventually("sends to stall for the receiver", func() bool {
+		run(t, c.command("probe", "n1", "n2", "--op", "send", "--count", "600"))
+		return slices.ContainsFunc(c.incidents(), func(i model.Incident) bool { return i.Node == "n1" && i.Cause == "receiver-not-ready" })
+	})
+	c.expectNever("of lost packets", func(i model.Incident) bool { return i.Signature != stall || i.Cause == "packet-loss" })
 }
 
 func (lab roceLab) blockedPair(t *testing.T) {

@@ -3,7 +3,6 @@
 package lab
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,7 +78,10 @@ func badCables(t *testing.T, binary string) {
 		}
 		return found
 	}
-	expect("link.sdr-fallback", "slow mlx5_0/1", "leaf01 port 3")
+	slow := expect("link.sdr-fallback", "slow mlx5_0/1", "leaf01 port 3")
+	if shown := mustRun(t, s.command("incidents", "show", slow.ID)); !strings.Contains(shown, "slow mlx5_0/1 ↔ leaf01 port 3") {
+		t.Errorf("the incident does not name both ends of the cable:\n%s", shown)
+	}
 	expect("link.width-degraded", "narrow mlx5_0/1", "leaf01 port 4")
 	expect("link.width-degraded", "leaf01 port 8", "spine01 port 1")
 
@@ -88,7 +90,7 @@ func badCables(t *testing.T, binary string) {
 		t.Errorf("the evidence does not name the end that counted: %+v", found.Evidence)
 	}
 	setErrors(7, 30)
-	testkit.Must(t, os.WriteFile(filepath.Join(counters, "symbol_error"), []byte("20\n"), 0o644))
+	testkit.Write(t, filepath.Join(counters, "symbol_error"), "20\n")
 	s.await("link.bit-errors", func(i model.Incident) bool {
 		return at("watched mlx5_0/1")(i) && i.Peer == "leaf01 port 7" && hasEvidence(i, "sweep", "+30") && hasEvidence(i, "counters", "+20")
 	})
@@ -107,9 +109,6 @@ func badCables(t *testing.T, binary string) {
 		"link.sdr-fallback slow mlx5_0/1", "link.width-degraded narrow mlx5_0/1", "link.width-degraded leaf01 port 8", "link.down leaf01 port 9",
 		"link.bit-errors noisy mlx5_0/1", "link.bit-errors watched mlx5_0/1", "link.flapping flapping mlx5_0/1")
 	s.expectNever("on a healthy port", func(i model.Incident) bool { return slices.Contains([]string{"healthy", "head", "admin1"}, i.Node) })
-	if list := mustRun(t, s.command("incidents", "list")); !strings.Contains(list, "slow mlx5_0/1 ↔ leaf01 port 3") {
-		t.Errorf("the list does not name both ends of the cable:\n%s", list)
-	}
 }
 
 // awaitCable waits until the latest news of a host's cable is that it is down, or that it is not.

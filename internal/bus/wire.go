@@ -95,20 +95,20 @@ type Heartbeat struct {
 	Backlog uint64    `json:"backlog,omitempty"`
 	// Stuck says why the spool takes no events, which no event could tell.
 	Stuck string `json:"stuck,omitempty"`
-	// RulesDigest and LearnedDigest are those of the last briefings.
+	// RulesDigest, LearnedDigest and PlanDigest are those of the last briefings.
 	RulesDigest   string      `json:"rules,omitempty"`
 	LearnedDigest string      `json:"learned,omitempty"`
+	PlanDigest    string      `json:"plan,omitempty"`
 	Probes        probe.Offer `json:"probes,omitzero"`
 }
 
 // Briefing is the analyzer's answer to a heartbeat. Parts that the agent has are left out.
 type Briefing struct {
 	// Generation changes when the analyzer may have lost what agents told it.
-	Generation string   `json:"generation"`
-	Rules      *RuleSet `json:"rules,omitempty"`
-	Learned    *Learned `json:"learned,omitempty"`
-	// Probes is in every answer of an analyzer that has caught up.
-	Probes *probe.Plan `json:"probes,omitempty"`
+	Generation string      `json:"generation"`
+	Rules      *RuleSet    `json:"rules,omitempty"`
+	Learned    *Learned    `json:"learned,omitempty"`
+	Probes     *probe.Plan `json:"probes,omitempty"`
 }
 
 // RuleSet is the analyzer's rules: the patterns for the agent, and the site's files for check.

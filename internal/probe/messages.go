@@ -39,6 +39,7 @@ type Offer struct {
 
 // Plan is what the analyzer wants of one agent.
 type Plan struct {
+	Digest string        `json:"digest"`
 	Paused bool          `json:"paused,omitempty"`
 	Routes []model.Route `json:"routes,omitempty"`
 }

@@ -10,7 +10,7 @@ explanation: >-
 next_steps:
   - Read the log of {peer|the peer} for a crash, an out-of-memory kill or a reboot just before.
   - "Check the ports and counters of both nodes: ibstat; ibqueryerrors"
-  - "Test this pair, then each of the two against a third node: rdmawatch probe {node} {peer}"
+  - "Test this pair, then each of the two against a third node, with ibv_rc_pingpong or: rdmawatch probe {peer} <other node>"
 explains: [transport.flush-error, transport.qp-failed, storage.rdma-timeout, cm.connect-failed, transport.stall]
 clear_after: 20s
 patterns:

@@ -70,10 +70,8 @@ func signal(channel chan<- struct{}) {
 func (p *Prober) Follow(plan probe.Plan) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.plan == nil || p.plan.Paused != plan.Paused || !slices.Equal(p.plan.Routes, plan.Routes) {
-		p.plan = &plan
-		signal(p.wake)
-	}
+	p.plan = &plan
+	signal(p.wake)
 }
 
 // Offer returns what the next heartbeat should say.

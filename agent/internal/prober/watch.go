@@ -32,9 +32,11 @@ type watch struct {
 	cancel context.CancelFunc
 
 	// Only run uses these.
-	session    *session
-	setbacks   int
-	failures   int
+	session  *session
+	setbacks int
+	failures int
+	// lapse is the last failure, in case the route turns out not to be dead.
+	lapse      lapse
 	period     tally
 	recent     []time.Duration
 	unreported tally
@@ -44,6 +46,13 @@ type watch struct {
 	path     model.Path
 	testedAt time.Time
 	worked   bool
+}
+
+// lapse is a failure that was over by the next attempt: the longest kind of stall.
+type lapse struct {
+	took   time.Duration
+	status int
+	before totals
 }
 
 // state returns what probes have last shown, unless that is out of date.
@@ -80,6 +89,7 @@ func (w *watch) setState(failure *verbsworker.PathError) {
 
 func (w *watch) run(ctx context.Context) {
 	defer w.hangUp(ctx)
+	defer w.summarise(ctx)
 	interval := w.prober.options.Interval
 	// Jitter keeps a cluster's probes and summaries from falling together.
 	summaryAt := time.Now().Add(summaryInterval - rand.N(time.Minute))
@@ -95,13 +105,18 @@ func (w *watch) run(ctx context.Context) {
 			wait = 0
 		}
 		if time.Now().After(summaryAt) {
-			summary := w.period.latency(w.route, model.OpWrite, 0)
-			if summary.Summary = true; summary.Samples > 0 || len(summary.Statuses) > 0 {
-				w.prober.emit(ctx, model.Event{Latency: &summary})
-			}
-			w.period, summaryAt = tally{}, time.Now().Add(summaryInterval)
+			w.summarise(ctx)
+			summaryAt = time.Now().Add(summaryInterval)
 		}
 	}
+}
+
+func (w *watch) summarise(ctx context.Context) {
+	summary := w.period.latency(w.route, model.OpWrite, 0)
+	if summary.Summary = true; summary.Samples > 0 || len(summary.Statuses) > 0 {
+		w.prober.emit(ctx, model.Event{Latency: &summary})
+	}
+	w.period = tally{}
 }
 
 func (w *watch) hangUp(ctx context.Context) {
@@ -112,7 +127,7 @@ func (w *watch) hangUp(ctx context.Context) {
 }
 
 func (w *watch) probe(ctx context.Context) {
-	before := w.prober.counters.lately(w.route)
+	before, started := w.prober.counters.lately(w.route), time.Now()
 	var samples []verbs.Sample
 	var err error
 	if w.session == nil {
@@ -122,11 +137,17 @@ func (w *watch) probe(ctx context.Context) {
 		samples, err = w.session.transfer(ctx, 1)
 	}
 	if err == nil {
+		if w.failures > 0 && w.failures < deadAfter && len(w.recent) >= leastBaseline {
+			w.unreported.add(verbs.Sample{Took: w.lapse.took})
+			w.unreported.fail(w.lapse.status)
+			w.unreported.addRises(w.prober.counters.since(w.route, w.lapse.before))
+		}
 		w.setbacks, w.failures = 0, 0
 		w.setState(nil)
 		w.measure(ctx, samples[0], before)
 		return
 	}
+	took := time.Since(started)
 	w.hangUp(ctx)
 	w.setbacks++
 	failure := asPathError(err)
@@ -135,6 +156,7 @@ func (w *watch) probe(ctx context.Context) {
 		return
 	}
 	w.period.fail(failure.Status)
+	w.lapse = lapse{took, failure.Status, before}
 	if w.failures++; w.failures >= deadAfter {
 		w.setState(failure)
 	}

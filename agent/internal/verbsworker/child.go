@@ -95,7 +95,10 @@ func (c *child) handle(r request, answer *reply) error {
 		answer.Devices = c.library.Devices()
 		return nil
 	case callVerify:
-		_, err := c.deviceAt(r.Address)
+		conn, err := c.newConn(r.Address)
+		if err == nil {
+			conn.Close()
+		}
 		return err
 	case callCreate:
 		return c.create(r, answer)
@@ -153,12 +156,16 @@ func (c *child) open(name string) (*verbs.Device, error) {
 	return c.devices[name], nil
 }
 
-func (c *child) create(r request, answer *reply) error {
-	device, err := c.deviceAt(r.Address)
+func (c *child) newConn(address verbs.Address) (*verbs.Conn, error) {
+	device, err := c.deviceAt(address)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	conn, err := device.NewConn(r.Address)
+	return device.NewConn(address)
+}
+
+func (c *child) create(r request, answer *reply) error {
+	conn, err := c.newConn(r.Address)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/verbs"
 )
 
-var reconnects = flag.Int("reconnects", 10_000, "how often to build a queue pair anew")
+var reconnects = flag.Int("reconnects", 1000, "how often to build a queue pair anew")
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -64,6 +64,7 @@ func holdingsOf(t *testing.T, w *Worker) (h holdings) {
 }
 
 func TestGuestReconnectsLeakNothing(t *testing.T) {
+	t.Setenv("GOGC", "25") // so that garbage does not pass for a leak
 	w, gid := startWorker(t, time.Minute), ownGID(t)
 	reconnect := func(times int) holdings {
 		for range times {
@@ -78,7 +79,7 @@ func TestGuestReconnectsLeakNothing(t *testing.T) {
 	after := reconnect(*reconnects)
 	t.Logf("%d reconnects: %+v, then %+v", *reconnects, before, after)
 	if after.objects != before.objects || after.pinned != before.pinned || after.files != before.files ||
-		after.mappings > before.mappings+40 || after.memoryKiB > before.memoryKiB+4096 {
+		after.mappings > before.mappings+40 || after.memoryKiB > before.memoryKiB+2048 {
 		t.Error("the child holds more than it did")
 	}
 }

@@ -136,7 +136,7 @@ func (w *Worker) Devices() ([]string, error) {
 	return answer.Devices, err
 }
 
-// Verify opens a device and checks that its port has this address.
+// Verify checks that a port has this address, and that a queue pair can be made on it.
 func (w *Worker) Verify(address verbs.Address) error {
 	_, err := w.call(request{Call: callVerify, Address: address})
 	return err

@@ -97,7 +97,7 @@ func (e *Engine) applyEvent(n *node, event model.Event) bool {
 		e.applyLoss(n, *event.Loss, event.Time)
 	case event.Agent != nil:
 		e.applyAgent(n, event.Agent, event.Time)
-	case event.Paths != nil:
+	case event.Paths != nil && len(event.Paths.Paths) <= mostPaths:
 		e.applyPaths(n, event.Paths, event.Time)
 	case event.Fabric != nil && len(event.Fabric.Cables) <= mostCables:
 		e.applyFabric(event.Fabric, event.Time)

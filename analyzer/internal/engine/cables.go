@@ -189,9 +189,12 @@ func (e *Engine) applyCable(n *node, s *slot, seen model.Cable, interval time.Du
 		s.readSwept(seen, at)
 	}
 	n.dress(s)
-	// Both ends count the same drops, and an agent reports its own end's counters.
-	if delete(rises[1], "link_downed"); !n.Agentless {
-		rises[0] = nil
+	// Both ends count the same drops, and the errors that come with one say nothing about the cable.
+	if drops := max(rises[0]["link_downed"], rises[1]["link_downed"]); drops > 0 {
+		rises = [2]map[string]uint64{{"link_downed": drops}}
+	}
+	if !n.Agentless {
+		rises[0] = nil // its agent reports them
 	}
 	for i, end := range seen.Ends {
 		e.countErrors(n, s, rises[i], reading{interval, at, "sweep", model.Place(end.Name, end.Device, end.Port)})

@@ -52,7 +52,10 @@ func (n *node) forgetPathStates() {
 func (e *Engine) applyPaths(n *node, paths *model.Paths, at time.Time) {
 	troubled := slices.ContainsFunc(n.Paths, (*path).dead)
 	e.changeNode(n, at, func() {
-		n.forgetPathStates()
+		// A path that is still listed must not make room for a new one.
+		for _, p := range n.Paths {
+			p.Probed = slices.ContainsFunc(paths.Paths, func(state model.Path) bool { return state.Route == p.Route })
+		}
 		for _, state := range paths.Paths {
 			if p := n.path(state.Route); p != nil {
 				state.Failure = tidy(state.Failure)
