@@ -58,7 +58,8 @@ func (w *wire) carry(conn net.Conn) {
 		if _, err := io.ReadFull(conn, length); err != nil {
 			return
 		}
-		message := append(length[:4:4], make([]byte, binary.BigEndian.Uint32(length))...)
+		message := make([]byte, 4+binary.BigEndian.Uint32(length))
+		copy(message, length)
 		if _, err := io.ReadFull(conn, message[4:]); err != nil {
 			return
 		}

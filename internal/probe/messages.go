@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// MostOperations and LongestTest bound a test on demand.
+	// MostOperations bounds a test on demand in number.
 	MostOperations = 1_000_000
-	LongestTest    = time.Minute
+	// LongestTest bounds it in time.
+	LongestTest = time.Minute
 	// TestPatience is how long to wait for its result, which includes setting up and confirming a failure.
 	TestPatience = LongestTest + 40*time.Second
 )

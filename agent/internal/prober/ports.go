@@ -33,10 +33,8 @@ func usablePorts(ports []model.Port, networks []netip.Prefix, declared []string)
 	// Ports that are down keep their rails, or one fault would shift the others onto the wrong ones.
 	rails := map[string]int{}
 	for _, port := range ports {
-		local, family := localPort{}, string(model.InfiniBand)
-		if port.Layer == model.InfiniBand {
-			local = onInfiniBand(port)
-		} else {
+		local, family := onInfiniBand(port), string(model.InfiniBand)
+		if port.Layer != model.InfiniBand {
 			local = onRoCE(port, networks)
 			family = local.Subnet
 		}
