@@ -197,10 +197,10 @@ func (e *Engine) applyCable(n *node, s *slot, seen model.Cable, interval time.Du
 		rises[0] = nil // its agent reports them
 	}
 	for i, end := range seen.Ends {
-		e.countErrors(n, s, rises[i], reading{interval, at, "sweep", model.Place(end.Name, end.Device, end.Port)})
+		e.countErrors(n, s, rises[i], readout{interval, at, "sweep", model.Place(end.Name, end.Device, end.Port)})
 	}
 	if n.Agentless && seen.State == model.StateDown && before.State != model.StateDown && before.State != "" {
-		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, reading{at: at, source: "sweep", place: model.Place(n.Name, s.Port.Device, s.Port.Number)})
+		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, readout{at: at, source: "sweep", place: model.Place(n.Name, s.Port.Device, s.Port.Number)})
 	}
 }
 

@@ -26,24 +26,24 @@ type rise struct {
 	Deltas map[string]uint64 `json:"deltas"`
 }
 
-// reading says when, over what time and where counters were read.
-type reading struct {
+// readout says when, over what time and where counters were read.
+type readout struct {
 	interval      time.Duration
 	at            time.Time
 	source, place string
 }
 
-func (s *slot) ownReading(interval time.Duration, at time.Time) reading {
-	return reading{interval, at, "counters", model.Place("", s.Port.Device, s.Port.Number)}
+func (s *slot) ownReadout(interval time.Duration, at time.Time) readout {
+	return readout{interval, at, "counters", model.Place("", s.Port.Device, s.Port.Number)}
 }
 
 func (e *Engine) applyCounters(n *node, counters *model.Counters, at time.Time) {
 	if s := n.slotAt(counters.Device, counters.Port); s != nil && !counters.Summary && len(counters.Deltas) <= mostCounters {
-		e.countErrors(n, s, maps.Clone(counters.Deltas), s.ownReading(counters.Interval, at))
+		e.countErrors(n, s, maps.Clone(counters.Deltas), s.ownReadout(counters.Interval, at))
 	}
 }
 
-func (e *Engine) countErrors(n *node, s *slot, deltas map[string]uint64, read reading) {
+func (e *Engine) countErrors(n *node, s *slot, deltas map[string]uint64, read readout) {
 	// A link that drops or trains counts errors that say nothing about its cable.
 	if deltas["link_downed"] > 0 || read.at.Sub(s.ChangedAt) < read.interval+trainingTime {
 		maps.DeleteFunc(deltas, func(name string, _ uint64) bool { return name != "link_downed" })
@@ -66,7 +66,7 @@ func (s *slot) remember(deltas map[string]uint64, at time.Time) {
 	s.Rises = append(s.Rises, rise{at, maps.Clone(deltas)})
 }
 
-func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, read reading) {
+func (e *Engine) noteRise(n *node, s *slot, deltas map[string]uint64, read readout) {
 	at, interval := read.at, read.interval
 	s.remember(deltas, at)
 	e.changes.mark(nodeKind, n.Name)

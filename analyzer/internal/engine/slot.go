@@ -80,7 +80,7 @@ func (e *Engine) applyHost(n *node, host *model.Host, at time.Time) {
 	})
 	// A drop that the agent saw counts towards flapping, even if link_downed is saturated.
 	for _, s := range dropped {
-		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, s.ownReading(0, at))
+		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, s.ownReadout(0, at))
 	}
 }
 
