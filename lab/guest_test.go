@@ -90,13 +90,13 @@ func (g *guest) sh(t *testing.T, line string) string {
 }
 
 // startAgent runs one with the default settings, but for quicker heartbeats. The guest knows the host's loopback as 10.0.2.2.
-func (g *guest) startAgent(t *testing.T, a *analyzer) {
+func (g *guest) startAgent(t *testing.T, a *analyzer, flags ...string) {
 	t.Helper()
 	secret, err := files.ReadSecret(filepath.Join(a.dir, "analyzer", "agent.creds"))
 	testkit.Must(t, err)
 	_, port, _ := net.SplitHostPort(a.nats)
 	g.sh(t, fmt.Sprintf("umask 077; echo %s >/tmp/creds; touch /tmp/job.out; RDMAWATCH_HEARTBEAT_INTERVAL=1s rdmawatch agent --data-dir /tmp/data "+
-		"--nats nats://10.0.2.2:%s --creds /tmp/creds --log /tmp/job.out >>/tmp/agent.log 2>&1 & echo $! >/tmp/agent.pid", secret, port))
+		"--nats nats://10.0.2.2:%s --creds /tmp/creds --log /tmp/job.out %s >>/tmp/agent.log 2>&1 & echo $! >/tmp/agent.pid", secret, port, strings.Join(flags, " ")))
 }
 
 func (g *guest) stopAgent(t *testing.T, signal string) {

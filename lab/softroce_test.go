@@ -42,6 +42,7 @@ func TestSoftRoCE(t *testing.T) {
 	t.Run("three nodes tell a bad port from a bad pair", lab.matrix)
 	t.Run("a low memlock limit is named", lab.memlock)
 	t.Run("an agent runs without libibverbs", lab.withoutLibrary)
+	t.Run("another machine's sysfs is not probed", lab.foreignSysfs)
 	t.Run("reconnects leak nothing", func(t *testing.T) {
 		t.Log(lab.guests[0].sh(t, "verbsworker.test -test.v -test.run Guest -reconnects "+cmp.Or(os.Getenv("RDMAWATCH_LAB_RECONNECTS"), "1000")))
 	})
@@ -54,12 +55,12 @@ type cluster struct {
 	roceLab
 }
 
-func (lab roceLab) startAgents(t *testing.T, count int) cluster {
+func (lab roceLab) startAgents(t *testing.T, count int, flags ...string) cluster {
 	t.Helper()
 	lab.guests = lab.guests[:count]
 	c := cluster{startAnalyzer(t, lab.binary), lab}
 	for _, g := range c.guests {
-		g.startAgent(t, c.analyzer)
+		g.startAgent(t, c.analyzer, flags...)
 		t.Cleanup(func() {
 			g.stopAgent(t, "KILL")
 			if log := g.sh(t, "tail -n 20 /tmp/agent.log; rm -r /tmp/data /tmp/agent.log /tmp/job.out; ip link set eth0 up"); t.Failed() {
@@ -266,10 +267,20 @@ func (lab roceLab) memlock(t *testing.T) {
 func (lab roceLab) withoutLibrary(t *testing.T) {
 	lab.guests[0].sh(t, "mv "+guestVerbs+" /tmp/hidden")
 	defer lab.guests[0].sh(t, "mv /tmp/hidden "+guestVerbs)
-	c := lab.startAgents(t, 1)
+	lab.startAgents(t, 1).expectProbingOff("libibverbs cannot be loaded")
+}
+
+func (lab roceLab) foreignSysfs(t *testing.T) {
+	lab.guests[0].sh(t, "p=/tmp/sys/class/infiniband/mlx5_0/ports/1; mkdir -p $p/gids; cd $p; echo '4: ACTIVE' >state; "+
+		"echo InfiniBand >link_layer; echo 0x7 >lid; echo fe80:0000:0000:0000:0000:0000:00ab:0001 >gids/0")
+	lab.startAgents(t, 1, "--sysfs", "/tmp/sys").expectProbingOff("libibverbs has no device mlx5_0")
+}
+
+func (c cluster) expectProbingOff(reason string) {
+	c.t.Helper()
 	c.eventually("the agent to say that probing is off", func() bool {
 		return slices.ContainsFunc(c.events("--kind", "source"), func(e model.NodeEvent) bool {
-			return e.Source.State == model.SourceAbsent && strings.HasPrefix(e.Source.Detail, "probing is off: libibverbs cannot be loaded")
+			return e.Source.State == model.SourceAbsent && strings.HasPrefix(e.Source.Detail, "probing is off: "+reason)
 		})
 	})
 	c.expectQuiet()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -34,6 +35,7 @@ func Start(command []string, patience time.Duration) (*Worker, error) {
 		command: exec.Command(command[0], command[1:]...), patience: patience, requests: make(chan request),
 		stopped: make(chan struct{}), exited: make(chan struct{}), waiting: map[uint64]chan reply{},
 	}
+	w.command.Args[0] = os.Args[0] // so that ps shows whose it is
 	in, err := w.command.StdinPipe()
 	if err != nil {
 		return nil, err
