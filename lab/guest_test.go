@@ -36,7 +36,7 @@ func boot(t *testing.T, img image, w *wire, count int) (guests []*guest) {
 	for number := 1; number <= count; number++ {
 		// Software emulation works wherever the tests do.
 		qemu := exec.Command(img.qemu, "-accel", "tcg", "-m", "768", "-nodefaults", "-display", "none", "-no-reboot",
-			"-kernel", img.kernel, "-initrd", img.initrd, "-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 mitigations=off no_timer_check number=%d", number),
+			"-kernel", img.kernel, "-initrd", img.initrd, "-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 mitigations=off no_timer_check transparent_hugepage=never number=%d", number),
 			"-serial", "file:"+filepath.Join(t.TempDir(), "console"), "-serial", "stdio",
 			"-netdev", "socket,id=fabric,connect="+w.listener.Addr().String(),
 			"-device", fmt.Sprintf("virtio-net-pci,netdev=fabric,romfile=,mac=02:00:00:00:00:%02x", number),

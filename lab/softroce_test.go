@@ -239,11 +239,7 @@ func (lab roceLab) matrix(t *testing.T) {
 func (lab roceLab) linkDown(t *testing.T) {
 	c := lab.startProbing(t, 2)
 	// A link that drops in the first minutes after boot means nothing, to the rules.
-	c.eventually("the guest to be past its boot", func() bool {
-		_, status := c.guests[1].try(t, "test $(cut -d. -f1 /proc/uptime) -gt 170")
-		return status == 0
-	})
-	c.guests[1].sh(t, "ip link set eth0 down")
+	c.guests[1].sh(t, "until [ $(cut -d. -f1 /proc/uptime) -gt 170 ]; do sleep 1; done; ip link set eth0 down")
 	found := c.await("link.down", func(i model.Incident) bool { return at("n2 rxe0/1")(i) && hasEvidence(i, "sysfs", "state down") })
 	if !hasEvidence(found, "kmsg", "set down") {
 		t.Errorf("the kernel's line is not among the evidence: %+v", found.Evidence)

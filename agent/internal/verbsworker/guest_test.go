@@ -55,7 +55,13 @@ func holdingsOf(t *testing.T, w *Worker) (h holdings) {
 	testkit.Must(t, err)
 	files, err := os.ReadDir(dir + "fd")
 	testkit.Must(t, err)
-	h.objects, h.files, h.mappings = strings.TrimSpace(string(objects)), len(files), strings.Count(read(t, dir+"maps"), "\n")
+	// Go's runtime opens its poller whenever it first needs a timer.
+	for _, file := range files {
+		if target, _ := os.Readlink(dir + "fd/" + file.Name()); !strings.Contains(target, "eventpoll") && !strings.Contains(target, "eventfd") {
+			h.files++
+		}
+	}
+	h.objects, h.mappings = strings.TrimSpace(string(objects)), strings.Count(read(t, dir+"maps"), "\n")
 	_, pinned, _ := strings.Cut(read(t, dir+"status"), "VmPin:")
 	_, resident, _ := strings.Cut(pinned, "RssAnon:")
 	_, err = fmt.Sscan(strings.Fields(pinned)[0]+" "+resident, &h.pinned, &h.memoryKiB)
@@ -76,8 +82,12 @@ func TestGuestReconnectsLeakNothing(t *testing.T) {
 		return holdingsOf(t, w)
 	}
 	before := reconnect(300) // the heap grows to its working size
-	after := reconnect(*reconnects)
-	t.Logf("%d reconnects: %+v, then %+v", *reconnects, before, after)
+	after, step := before, *reconnects/5
+	for done := 0; done < 5*step; done += step {
+		t.Logf("after %d reconnects: %+v", done, after)
+		after = reconnect(step)
+	}
+	t.Logf("after %d reconnects: %+v", 5*step, after)
 	if after.objects != before.objects || after.pinned != before.pinned || after.files != before.files ||
 		after.mappings > before.mappings+40 || after.memoryKiB > before.memoryKiB+2048 {
 		t.Error("the child holds more than it did")
