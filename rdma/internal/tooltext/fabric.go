@@ -23,7 +23,8 @@ var adapterDescription = regexp.MustCompile(`^([\w.-]+) ((?:HCA-|mlx[45]_|mthca|
 const (
 	farEnd  = `(\d+) (\d+)\[[ \d]*\] `
 	linkRow = `(?:"([^"]{0,64})" )?(?:(\d+) )?(\d+)\[[ \d]*\] ==\( ?(?:(\d+X) ((?:[\d.]+ Gbps|undefined \(\d+\))(?: ?\(?FDR10\)?)?) )?` +
-		`(Active|Down|Initialize|Init|Armed) ?/ ?(\w+) ?\)==>(?: (?:0x[0-9a-f]+ )?` + farEnd + `"([^"]{0,64})"(?: \(([^()]{0,80})\))?)?`
+		`(Active|Down|Initialize|Init|Armed) ?/ ?(LinkUp|Polling|Disabled|Sleep|PortConfigurationTraining|LinkErrorRecovery|PhyTest|Offline) ?\)==>` +
+		`(?: (?:0x[0-9a-f]+ )?` + farEnd + `"([^"]{0,64})"(?: \(([^()]{0,80})\))?)?`
 )
 
 // fabricTokens read iblinkinfo and ibnetdiscover.
