@@ -35,6 +35,8 @@ const (
 // Options says what an agent watches.
 type Options struct {
 	Node, Version string
+	// Started is when the process started. Log files from before then are read from their end, the first time.
+	Started time.Time
 	// Dir holds the spool and what the analyzer has told the agent.
 	Dir        string
 	SpoolBytes int64
@@ -225,7 +227,7 @@ func (a *Agent) watch(ctx context.Context, briefed <-chan struct{}) {
 		}
 	}
 	if configured := a.targets(); len(configured) > 0 || options.Slurm && jobs.Installed() {
-		logs := &source.Files{Proc: proc, Targets: func() []source.Target { return append(jobs.Targets(), configured...) }}
+		logs := &source.Files{Proc: proc, Started: options.Started, Targets: func() []source.Target { return append(jobs.Targets(), configured...) }}
 		logs.IsOwnKernelLine = func(host string) bool {
 			return a.isSelf(host) && options.Kmsg != Off && a.sink.settledState(ctx, source.KmsgName) != model.SourceFailed
 		}

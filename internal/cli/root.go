@@ -38,6 +38,7 @@ type call struct {
 	config.Config
 	command *cobra.Command
 	args    []string
+	started time.Time
 	out     *render.Output
 	stderr  io.Writer
 	logger  *slog.Logger
@@ -101,7 +102,7 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 // run loads the settings and calls a command's body.
 func run(body func(context.Context, *call) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		c := &call{command: command, args: args, out: render.New(command.OutOrStdout(), time.Now()), stderr: command.ErrOrStderr()}
+		c := &call{command: command, args: args, started: time.Now(), out: render.New(command.OutOrStdout(), time.Now()), stderr: command.ErrOrStderr()}
 		var err error
 		if c.Config, err = c.loadConfig(); err != nil {
 			return err

@@ -20,7 +20,7 @@ import (
 
 func (c *call) agentOptions() agent.Options {
 	return agent.Options{
-		Node: c.Node, Version: version(), Dir: c.AgentDir(), SpoolBytes: int64(c.SpoolMiB) << 20,
+		Node: c.Node, Version: version(), Started: c.started, Dir: c.AgentDir(), SpoolBytes: int64(c.SpoolMiB) << 20,
 		Sysfs: c.Sysfs, Proc: c.Proc, Kmsg: c.Kmsg, Journal: c.Journal, Logs: c.Log, TrustedLogs: c.TrustedLog,
 		VendorTools: c.VendorTools, Slurm: c.Slurm, PortInterval: c.PortInterval, CounterInterval: c.CounterInterval,
 		JobInterval: c.JobInterval, HeartbeatInterval: c.HeartbeatInterval, Logger: c.logger,

@@ -19,6 +19,11 @@ patterns:
     match: ['while trying to allocate some locked memory', 'memlock limits are set too low']
     extract: ['Local host: (?P<host><<host>>)']
     lines: 12
+  # The rules for failed calls leave out a line with this hint, so it must be found here.
+  - name: hinted
+    match: '<<memlock_hint>>'
+    require: '(?:\bibv_\w+|\bQP|\bCQ|\bMR)<<args>><<failed>>|<<cannot>> (?:create|register|allocate|modify) (?:\w+ ){0,2}(?:QP|CQ|MR|queue pair|completion queue)\b'
+    confidence: medium
   - name: paraphrased
     match: '(?:RLIMIT_MEMLOCK|memlock limit|locked memory limit|max locked memory)(?: \([^()]{1,30}\))? (?:is |may be |might be )?(?:too (?:small|low)|exceeded|insufficient)'
     near: <<rdma>>
@@ -36,6 +41,7 @@ examples:
   - |
     The OpenFabrics (openib) BTL failed to initialize while trying to
     allocate some locked memory.  This typically can indicate that the
+  - "ibv_create_cq failed: Cannot allocate memory. Please check ulimit -l"
 near_misses:
   - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 1073741824, memlock: 8388608, limited: true}}}]
   - steps: [{event: {registration: {device: mlx5_0, wanted: 2147483648, largest: 2147483648}}}]

@@ -13,15 +13,17 @@ patterns:
   - name: call
     match:
       - '\b(?:ibv?|mlx5dv)_(?:exp_)?reg_(?:dmabuf_)?mr(?:_iova2?)?<<args>><<failed>>'
-      - '\bibv_reg_mr(?:\(\))?: (?:Cannot allocate memory|Bad address|Invalid argument|Operation not)'
+      - '\b(?:mr_register|reg_mr):? (?:reg_mr )?Cannot allocate memory'
+      - 'Cannot register vbuf region'
+      - 'error registering openib memory'
       - '<<cannot>> (?:allocate|register|create|reg) (?:the |a |an )?(?:RDMA |IB |dmabuf )?MR\b'
       - 'reg umr failed'
       - '\bfi_mr_reg\w*<<args>><<failed>>'
     unless: '<<memlock_hint>>|<<code>>'
   - name: in-words
     match:
-      - '<<cannot>> register (?:the |a |an |local |user |GPU |CUDA |host |RDMA )*(?:memory|buffer|address)\b'
-      - '\b(?:memory|MR) registration (?:has )?(?:failed|failure|error)'
+      - '<<cannot>> register (?:the |a |an |local |user |GPU |CUDA |host |RDMA |rx/tx )*(?:memory|buffer|address)\b'
+      - '\b(?:mem|memory|MR) registration (?:has )?(?:failed|failure|error)'
       - '\bregister(?:ing)? (?:memory|MR) failed'
     near: <<rdma>>
     not_near: <<memlock_hint>>

@@ -23,7 +23,7 @@ patterns:
   - name: in-words
     match:
       - 'UD endpoint .{0,120}?unhandled timeout error'
-      - 'Unresponsive (?:receiver|remote)'
+      - 'Unresponsive (?:receiver|remote)|\(Unreachable remote\)'
       - 'VAPI_RETRY_EXC_ERR'
       - 'DAT_DTO_ERR_TRANSPORT'
   - name: paraphrased
