@@ -215,7 +215,7 @@ func (e *entry) holds(hit scan.Hit, fields map[string]string) bool {
 }
 
 func (e *entry) fits(hit scan.Hit) bool {
-	if e.require != nil && !e.require().MatchString(hit.Message()) || e.unless != nil && e.unless().MatchString(hit.Message()) {
+	if e.require != nil && !hit.MessageHas(e.require()) || e.unless != nil && hit.MessageHas(e.unless()) {
 		return false
 	}
 	if e.near == nil && e.notNear == nil {

@@ -73,6 +73,10 @@ func seed(t *testing.T, checks int) {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		testkit.Must(t, flag.Set("rapid.seed", "1"))
 	}
+	// With -short, rapid runs a fifth of the checks, which must not be none.
+	if testing.Short() {
+		checks = max(checks, 5)
+	}
 	testkit.Must(t, flag.Set("rapid.checks", fmt.Sprint(checks)))
 	testkit.Must(t, flag.Set("rapid.nofailfile", "true"))
 	testkit.Must(t, flag.Set("rapid.shrinktime", "0s"))

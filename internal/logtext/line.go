@@ -2,6 +2,7 @@ package logtext
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,6 +75,14 @@ func (l Line) Continues(next Line) bool {
 	word, _, _ := strings.Cut(next.Text, " ")
 	needed := l.width + 1 + len(word)
 	return needed >= narrowestWrap && needed+slack > next.width && !recordStart.MatchString(next.Text)
+}
+
+// CutInNumber reports whether a terminal has most likely broken l within a number.
+// Unlike a broken word, that would still match if a space were put in.
+func (l Line) CutInNumber(next Line) bool {
+	const numeric = "0123456789."
+	return slices.Contains([]int{80, 100, 120, 132}, l.width) && !l.BlankBetween(next) && l.Text != "" && next.Text != "" &&
+		strings.Contains(numeric, l.Text[len(l.Text)-1:]) && strings.Contains(numeric, next.Text[:1])
 }
 
 // BlankBetween reports whether white space stood where l breaks into next.

@@ -147,9 +147,8 @@ func decodeEventXML(chunk []byte) []byte {
 		system := event.System
 		record := Record{Host: system.Computer, Tag: system.Provider.Name}
 		record.Time, _ = time.Parse(time.RFC3339Nano, system.TimeCreated.SystemTime)
-		text := fmt.Sprintf("%s event %s, level %s: %s", system.Provider.Name, system.EventID, system.Level,
-			cmp.Or(event.Message, strings.Join(event.Data, " ")))
-		record.Text = text
+		record.Text = fmt.Sprintf("%s event %s, level %s: %s\n%s", system.Provider.Name, system.EventID, system.Level,
+			strings.Join(event.Data, " "), event.Message)
 		line := append(append([]byte{Break}, record.Syslog()...), Break)
 		return append(line, bytes.Repeat([]byte{'\n'}, bytes.Count(element, []byte{'\n'}))...)
 	})

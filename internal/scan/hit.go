@@ -97,6 +97,15 @@ func (h Hit) Message() string {
 	return join(lines, false).text
 }
 
+// MessageHas reports whether an expression matches the message, wherever it was wrapped.
+func (h Hit) MessageHas(expr *regexp.Regexp) bool {
+	if expr.MatchString(h.Message()) {
+		return true
+	}
+	lines := h.page.unwrapped(h.first)
+	return len(lines) > 1 && expr.MatchString(join(lines, true).text)
+}
+
 // Before returns up to n lines of text before the match's own, by the same author, with newlines between them.
 func (h Hit) Before(n int) string {
 	var parts []string

@@ -115,7 +115,7 @@ func join(lines []*line, tight bool) passage {
 	var text strings.Builder
 	starts := make([]int, len(lines))
 	for i, l := range lines {
-		if i > 0 && (!tight || lines[i-1].BlankBetween(l.Line)) {
+		if i > 0 && (!tight || lines[i-1].BlankBetween(l.Line)) && !lines[i-1].CutInNumber(l.Line) {
 			text.WriteByte(' ')
 		}
 		starts[i] = text.Len()
