@@ -99,7 +99,6 @@ SlurmctldPidFile=DIR/slurmctld.pid
 SlurmdPidFile=DIR/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
-ReturnToService=2
 NodeName=n1 NodeHostname=HOST NodeAddr=127.0.0.1
 PartitionName=all Nodes=n1 Default=YES
 `))
