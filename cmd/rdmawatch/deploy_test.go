@@ -42,7 +42,7 @@ func TestNHCCheckDiesOnlyForTheNodesOwnFault(t *testing.T) {
 	}{{func(*sim.Port) {}, ""}, {func(p *sim.Port) { p.SMLID = 0 }, ""}, {func(p *sim.Port) { p.Down = true }, "1 rdmawatch: CRITICAL: link.down"}} {
 		n.change(step.change)
 		nhc := exec.Command("bash", "-c", `die() { echo "$@"; }; . ../../deploy/slurm/rdmawatch.nhc; check_rdmawatch --kmsg off --sysfs "$0/sys" --data-dir "$0"`, n.root)
-		nhc.Env = append(os.Environ(), "RDMAWATCH_PROC="+n.root+"/proc")
+		nhc.Env = append(os.Environ(), "RECHECK_SECONDS=0", "RDMAWATCH_PROC="+n.root+"/proc")
 		if output, err := nhc.CombinedOutput(); !strings.HasPrefix(string(output), step.want) || (err == nil) != (step.want == "") {
 			t.Errorf("got %q, %v; want %q", output, err, step.want)
 		}
@@ -144,7 +144,7 @@ func testWithSlurm(t *testing.T) {
 	healthCheck := func(down bool, want string) {
 		t.Helper()
 		n1.change(func(p *sim.Port) { p.Down = down })
-		command(t, "env", "SLURMD_NODENAME=n1", "RDMAWATCH_KMSG=off", "RDMAWATCH_SYSFS="+n1.root+"/sys", "RDMAWATCH_PROC="+n1.root+"/proc",
+		command(t, "env", "SLURMD_NODENAME=n1", "RECHECK_SECONDS=0", "RDMAWATCH_KMSG=off", "RDMAWATCH_SYSFS="+n1.root+"/sys", "RDMAWATCH_PROC="+n1.root+"/proc",
 			"RDMAWATCH_DATA_DIR="+n1.root+"/data", "../../deploy/slurm/healthcheck.sh")
 		if reason := command(t, "sinfo", "-h", "-o", "%E"); !strings.HasPrefix(reason, want) {
 			t.Errorf("with the port down %t, the reason is %q, want %q", down, reason, want)

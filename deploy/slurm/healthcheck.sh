@@ -12,6 +12,12 @@ mark="rdmawatch: "
 
 verdict=$(rdmawatch check --for-drain --node "$node")
 status=$?
+# The agent needs a moment to hear that a lost link is part of an outage.
+if [ "$status" = 2 ]; then
+  sleep "${RECHECK_SECONDS:-15}"
+  verdict=$(rdmawatch check --for-drain --node "$node")
+  status=$?
+fi
 # A warning, or a check that could not see, neither drains nor resumes.
 [ "$status" = 0 ] || [ "$status" = 2 ] || exit 0
 
