@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io/fs"
 	"regexp"
 	"strconv"
@@ -148,5 +149,8 @@ func (k Kmsg) ReadOnce(ctx context.Context, matcher *rules.Matcher) ([]model.Eve
 	}
 	var run []kmsgRecord
 	err = input.read(ctx, false, func(r kmsgRecord) { run = append(run, r) })
+	if err == nil && len(run) == 0 && input.sawText {
+		return nil, fmt.Errorf("%s holds no kmsg record; give other log formats to rdmawatch diagnose", k.Path)
+	}
 	return (&recordMatcher{source: KmsgName}).events(matcher, joinFragments(run)), err
 }

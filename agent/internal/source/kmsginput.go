@@ -27,6 +27,8 @@ type kmsgInput struct {
 	openedAt time.Time
 	uptime   time.Duration
 	offset   int64
+	// sawText tells an empty input from one in another format.
+	sawText bool
 }
 
 func openKmsg(path string, proc Proc) (*kmsgInput, error) {
@@ -86,7 +88,9 @@ func (in *kmsgInput) read(ctx context.Context, follow bool, yield func(kmsgRecor
 
 func (in *kmsgInput) split(lines []byte, yield func(kmsgRecord)) {
 	for line := range bytes.Lines(lines) {
-		r, sinceBoot, ok := parseKmsg(bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\ufeff")))
+		line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\ufeff"))
+		in.sawText = in.sawText || len(bytes.TrimSpace(line)) > 0
+		r, sinceBoot, ok := parseKmsg(line)
 		if !ok {
 			continue
 		}
