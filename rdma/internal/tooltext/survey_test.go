@@ -41,3 +41,19 @@ Switch	36 "S-00000000000000b2"		# "Quantum Mellanox Technologies" base port 0 li
 		t.Errorf("got %q, unlinked %v, own %s", got, s.Unlinked, s.Own)
 	}
 }
+
+func FuzzSurvey(f *testing.F) {
+	f.Add("Switch 36 \"S-b1\"\n[1](a1) \"S-b1\"[1]\n",
+		`0x00000000000000b1 "MF0;leaf01:MQM8700/U1" 1 1[  ] ==( 4X 53.125 Gbps Active/  LinkUp)==>  0x00000000000000a1 2 1[  ] "n1 mlx5_0" ( )`+"\n"+
+			`0x00000000000000b1 "MF0;leaf01:MQM8700/U1" 1 9[  ] ==(   Down/ Polling)==>   [  ] "" ( )`,
+		"GUID 0xb1 port 1: [SymbolErrorCounter == 7]\n")
+	f.Fuzz(func(t *testing.T, topology, links, counters string) {
+		s := NewSurvey(topology, links)
+		s.AddErrors(counters, false)
+		for end := range s.ends {
+			if !model.ValidNodeName(end.Name) {
+				t.Errorf("a cable ends at %q, which is no node name", end.Name)
+			}
+		}
+	})
+}
