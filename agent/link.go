@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
@@ -55,15 +56,6 @@ func (l *link) adopt(set bus.RuleSet) error {
 	return err
 }
 
-func wait(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // publish sends the spool's events in order, with one batch in flight.
 func (l *link) publish(ctx context.Context) {
 	complaint, failures := "", 0
@@ -90,7 +82,7 @@ func (l *link) publish(ctx context.Context) {
 			l.options.Logger.Warn("cannot publish, so events wait in the spool", "reason", err)
 		}
 		failures++
-		wait(ctx, retryInterval*time.Duration(min(failures, 8)))
+		clock.Sleep(ctx, retryInterval*time.Duration(min(failures, 8)))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/agent/internal/source"
 	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/plain"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
@@ -44,10 +45,8 @@ func (s *sink) Emit(ctx context.Context, events []model.Event, cursors spool.Cur
 		if s.stuck.Swap(new(err.Error())) == nil {
 			s.logger.Error("cannot store events, so reading waits", "reason", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 200*time.Millisecond) {
 			return err
-		case <-time.After(200 * time.Millisecond):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -114,9 +115,6 @@ func (s *Service) testSuspects(ctx context.Context) {
 				continue
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(suspectPause):
-		}
+		clock.Sleep(ctx, suspectPause)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/notify"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
@@ -105,10 +106,7 @@ func (s *Service) Run(ctx context.Context) error {
 			complaint = err.Error()
 			s.options.Logger.Warn("the analyzer has paused, and will try again", "reason", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(250 * time.Millisecond):
-		}
+		clock.Sleep(ctx, 250*time.Millisecond)
 	}
 	group.Wait()
 	_ = stop() // it fails only if the connection is closed already
@@ -125,12 +123,7 @@ func (s *Service) locked(do func()) {
 func (s *Service) SetSettings(settings control.Settings) { s.locked(func() { s.wanted = settings }) }
 
 func (s *Service) collectGarbage(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(garbageInterval):
-		}
+	for clock.Sleep(ctx, garbageInterval) {
 		if err := s.options.Store.CollectGarbage(); err != nil {
 			s.options.Logger.Warn("the store's garbage collection failed", "reason", err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rdmawatch/rdmawatch/internal/api"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/render"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -69,10 +70,7 @@ func (q query) watch(ctx context.Context, values url.Values, asJSON bool) error 
 				q.out.Linef("%s  %s  %-8s  %-12s  %s  %s: %s", q.out.Time(time.Now()), i.ID, i.Severity, i.State, i.Signature, i.Place(), i.Summary)
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(watchInterval):
-		}
+		clock.Sleep(ctx, watchInterval)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -91,15 +92,6 @@ func (s *Sender) note(change func(*model.ReceiverStatus)) {
 	change(&s.status)
 }
 
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // Run delivers until ctx ends.
 func (s *Sender) Run(ctx context.Context, outbox Outbox) {
 	refresh := time.NewTicker(refreshInterval)
@@ -107,7 +99,7 @@ func (s *Sender) Run(ctx context.Context, outbox Outbox) {
 	for ctx.Err() == nil {
 		changed := outbox.Changed()
 		if waiting, err := outbox.Pending(s.Name(), 1); err != nil || len(waiting) > 0 {
-			if pause(ctx, s.gatherTime()) {
+			if clock.Sleep(ctx, s.gatherTime()) {
 				s.drain(ctx, outbox)
 			}
 			continue
@@ -115,7 +107,7 @@ func (s *Sender) Run(ctx context.Context, outbox Outbox) {
 		select {
 		case <-ctx.Done():
 		case <-changed:
-			pause(ctx, gatherTime/5) // commits can come by the thousand
+			clock.Sleep(ctx, gatherTime/5) // commits can come by the thousand
 		case <-refresh.C:
 			s.refresh(ctx, outbox)
 		}
@@ -159,16 +151,16 @@ func (s *Sender) drain(ctx context.Context, outbox Outbox) {
 		_, err = s.Send(context.WithoutCancel(ctx), alerts)
 		if retry, ok := errors.AsType[*temporaryError](err); ok {
 			s.noteRetry(err)
-			pause(ctx, cmp.Or(retry.after, backoff))
+			clock.Sleep(ctx, cmp.Or(retry.after, backoff))
 			backoff = min(2*backoff, longestBackoff)
 			continue
 		}
 		s.noteOutcome(alerts, err)
-		for outbox.Done(context.WithoutCancel(ctx), s.Name(), alerts[len(alerts)-1].Seq) != nil && pause(ctx, time.Second) {
+		for outbox.Done(context.WithoutCancel(ctx), s.Name(), alerts[len(alerts)-1].Seq) != nil && clock.Sleep(ctx, time.Second) {
 			s.logger.Debug("the receipt waits for the stream")
 		}
 		s.sent, sent, backoff = append(s.sent, time.Now()), sent+1, time.Second
-		pause(ctx, s.format.gap)
+		clock.Sleep(ctx, s.format.gap)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/agent/internal/verbsworker"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/verbs"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -94,10 +95,8 @@ func (w *watch) run(ctx context.Context) {
 	// Jitter keeps a cluster's probes and summaries from falling together.
 	summaryAt := time.Now().Add(summaryInterval - rand.N(time.Minute))
 	for wait := rand.N(interval); ; {
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
 		}
 		w.probe(ctx)
 		wait = interval * time.Duration(min(max(w.setbacks, 1), mostBackOff))

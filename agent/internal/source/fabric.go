@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rdma"
 )
@@ -68,7 +69,7 @@ func (f *Fabric) Run(ctx context.Context, sink Sink) {
 			if manager.Silent {
 				pause = min(pause, managerInterval)
 			}
-			if !sleep(ctx, pause) {
+			if !clock.Sleep(ctx, pause) {
 				return
 			} else if !time.Now().Before(next) {
 				break

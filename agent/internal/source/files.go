@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
@@ -94,7 +95,7 @@ func (t *Files) Run(ctx context.Context, sink Sink) {
 			return
 		}
 		sink.Report(ctx, model.Source{Name: FilesName, State: model.SourceOK})
-		sleep(ctx, wait)
+		clock.Sleep(ctx, wait)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/slurm"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -58,7 +59,7 @@ func (j *Jobs) Targets() (targets []Target) {
 
 // Run refreshes until ctx ends. The first Refresh is the caller's, so that files can resume.
 func (j *Jobs) Run(ctx context.Context, sink Sink) {
-	for sleep(ctx, j.Interval) {
+	for clock.Sleep(ctx, j.Interval) {
 		j.Refresh(ctx, sink)
 	}
 }

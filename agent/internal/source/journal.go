@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/logtext"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -83,7 +84,7 @@ func (j Journal) Run(ctx context.Context, sink Sink) {
 			state, wait = failure(JournalName, err), retryInterval
 		}
 		sink.Report(ctx, state)
-		sleep(ctx, wait)
+		clock.Sleep(ctx, wait)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 )
 
 const (
@@ -81,7 +83,7 @@ func (in *kmsgInput) read(ctx context.Context, follow bool, yield func(kmsgRecor
 		case !follow, in.replaced():
 			return nil
 		default:
-			sleep(ctx, kmsgPoll)
+			clock.Sleep(ctx, kmsgPoll)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rdma"
 )
@@ -90,7 +91,7 @@ func (p *Ports) Run(ctx context.Context, sink Sink) {
 				return
 			}
 		}
-		if !sleep(ctx, p.StateInterval) {
+		if !clock.Sleep(ctx, p.StateInterval) {
 			return
 		}
 	}
@@ -138,7 +139,7 @@ func (p *Ports) watchCounters(ctx context.Context, sink Sink) {
 			clear(traffic)
 			summaryAt = now.Add(summaryInterval)
 		}
-		if len(events) > 0 && sink.Emit(ctx, events, nil) != nil || !sleep(ctx, p.CounterInterval) {
+		if len(events) > 0 && sink.Emit(ctx, events, nil) != nil || !clock.Sleep(ctx, p.CounterInterval) {
 			return
 		}
 	}

@@ -44,17 +44,6 @@ func loadCursor[T any](cursors spool.Cursors, name string) (value T, found bool)
 	return value, found
 }
 
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return false
-	case <-timer.C:
-		return true
-	}
-}
-
 func failure(name string, err error) model.Source {
 	state := model.Source{Name: name, State: model.SourceFailed, Detail: err.Error()}
 	if errors.Is(err, fs.ErrPermission) {

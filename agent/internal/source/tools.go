@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rdma"
 )
@@ -78,7 +79,7 @@ func (t *Tools) Complete(ports []model.Port) []model.Port {
 // Run asks about each port as need be, one at a time, until ctx ends.
 func (t *Tools) Run(ctx context.Context, sink Sink, ports func() []model.Port) {
 	changes := map[string]time.Time{}
-	for sleep(ctx, 250*time.Millisecond) {
+	for clock.Sleep(ctx, 250*time.Millisecond) {
 		for _, port := range ports() {
 			key, a := model.Place(port.PCI, port.Device, port.Number), t.answersFor(port)
 			changed := a.Layer != port.Layer || a.Active != port.Active && port.Up()
