@@ -71,27 +71,18 @@ func mustRun(t *testing.T, command *exec.Cmd) string {
 // process runs in the background until it is stopped or its test ends.
 type process struct {
 	stop   func()
-	mutex  sync.Mutex
-	output bytes.Buffer
-}
-
-func (p *process) Write(data []byte) (int, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.output.Write(data)
+	output testkit.Buffer
 }
 
 func (p *process) log() string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
 	return p.output.String()
 }
 
 func start(t *testing.T, command *exec.Cmd) *process {
 	t.Helper()
 	p := &process{}
-	if command.Stderr = p; command.Stdout == nil {
-		command.Stdout = p
+	if command.Stderr = &p.output; command.Stdout == nil {
+		command.Stdout = &p.output
 	}
 	// It must not outlive a test binary that is killed or times out.
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}

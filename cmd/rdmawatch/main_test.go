@@ -29,28 +29,10 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"rdmawatch": main})
 }
 
-// lockedBuffer collects a process's output while a test reads it.
-type lockedBuffer struct {
-	mutex  sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.String()
-}
-
 type process struct {
 	t      *testing.T
 	cmd    *exec.Cmd
-	output lockedBuffer
+	output testkit.Buffer
 	wait   func() error
 }
 
