@@ -123,7 +123,7 @@ func TestFaultOn200NodesSendsOneMessageToEachReceiver(t *testing.T) {
 		t.Errorf("want one message for the fault and one for its end; got %v and %v", describeAlerts(plain.alerts(t)), slack.messages())
 	}
 
-	head.stop()
+	head.Stop()
 	broken.with(func() { broken.failing = false })
 	c.startAnalyzer(hooks...)
 	late := broken.awaitAlerts(t, 2)

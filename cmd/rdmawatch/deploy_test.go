@@ -103,14 +103,14 @@ NodeName=n1 NodeHostname=HOST NodeAddr=127.0.0.1
 PartitionName=all Nodes=n1 Default=YES
 `))
 	testkit.Must(t, os.Setenv("SLURM_CONF", config)) // this process runs no other test
-	launch(t, exec.Command("munged", "--foreground", "--force", "--key-file", dir+"/munge.key", "--socket", dir+"/munge.socket",
+	testkit.Launch(t, exec.Command("munged", "--foreground", "--force", "--key-file", dir+"/munge.key", "--socket", dir+"/munge.socket",
 		"--pid-file", dir+"/munge.pid", "--seed-file", dir+"/munge.seed"))
 	testkit.Eventually(t, "munged", func() bool {
 		conn, err := net.Dial("unix", dir+"/munge.socket")
 		return err == nil && conn.Close() == nil
 	})
-	launch(t, exec.Command("slurmctld", "-D"))
-	launch(t, exec.Command("slurmd", "-D", "-N", "n1"))
+	testkit.Launch(t, exec.Command("slurmctld", "-D"))
+	testkit.Launch(t, exec.Command("slurmd", "-D", "-N", "n1"))
 	testkit.Eventually(t, "an idle node", func() bool {
 		state, _ := exec.Command("sinfo", "-h", "-o", "%T").Output()
 		return strings.TrimSpace(string(state)) == "idle"
@@ -156,7 +156,7 @@ func testWithSlurm(t *testing.T) {
 	healthCheck(true, "new fans")
 	healthCheck(false, "new fans")
 
-	agent.kill()
+	agent.Kill()
 	testkit.Eventually(t, "n1 to count as powered down", func() bool { return c.nodes()[0].Status == "powered-down" })
 	if silent := c.incidents("--all", "--signature", "agent.silent"); len(silent) > 0 {
 		t.Errorf("a node that Slurm has down is %+v", silent)

@@ -11,9 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -29,45 +27,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"rdmawatch": main})
 }
 
-type process struct {
-	t      *testing.T
-	cmd    *exec.Cmd
-	output testkit.Buffer
-	wait   func() error
-}
-
-// launch starts a process that ends with the test.
-func launch(t *testing.T, cmd *exec.Cmd) *process {
+func start(t *testing.T, args ...string) *testkit.Process {
 	t.Helper()
-	p := &process{t: t, cmd: cmd, wait: sync.OnceValue(cmd.Wait)}
-	cmd.Stdout, cmd.Stderr = &p.output, &p.output
-	testkit.Must(t, cmd.Start())
-	t.Cleanup(func() {
-		p.kill()
-		if t.Failed() || strings.Contains(p.output.String(), "DATA RACE") {
-			t.Errorf("%v said:\n%s", cmd.Args, p.output.String())
-		}
-	})
-	return p
-}
-
-func start(t *testing.T, args ...string) *process {
-	t.Helper()
-	return launch(t, exec.Command("rdmawatch", args...))
-}
-
-func (p *process) kill() { _, _ = p.cmd.Process.Kill(), p.wait() }
-
-// stop sends SIGTERM, and expects a clean exit.
-func (p *process) stop() {
-	p.t.Helper()
-	testkit.Must(p.t, p.cmd.Process.Signal(syscall.SIGTERM))
-	testkit.Must(p.t, p.wait())
-}
-
-func (p *process) await(text string) {
-	p.t.Helper()
-	testkit.Eventually(p.t, "the output "+text, func() bool { return strings.Contains(p.output.String(), text) })
+	return testkit.Launch(t, exec.Command("rdmawatch", args...))
 }
 
 // rdmawatch runs a command to its end.
@@ -117,7 +79,7 @@ func (c *cluster) endpoint() endpoint {
 }
 
 // startAnalyzer keeps the embedded server's port from one start to the next.
-func (c *cluster) startAnalyzer(args ...string) *process {
+func (c *cluster) startAnalyzer(args ...string) *testkit.Process {
 	c.t.Helper()
 	if listen := c.endpoint().NATS; !slices.Contains(args, "--nats") {
 		if listen == "" {
@@ -126,7 +88,7 @@ func (c *cluster) startAnalyzer(args ...string) *process {
 		args = append(args, "--nats-listen", listen)
 	}
 	p := start(c.t, append([]string{"analyzer", "--config", c.config, "--data-dir", c.data()}, args...)...)
-	p.await("Incidents")
+	p.Await("Incidents")
 	return p
 }
 
@@ -149,7 +111,7 @@ func (n *node) change(change func(*sim.Port)) {
 	testkit.Must(n.t, n.Write(n.root))
 }
 
-func (n *node) startAgent(args ...string) *process {
+func (n *node) startAgent(args ...string) *testkit.Process {
 	n.t.Helper()
 	if !slices.Contains(args, "--nats") {
 		args = append(args, "--nats", "nats://"+n.endpoint().NATS, "--creds", n.data()+"/analyzer/agent.creds")
@@ -159,9 +121,9 @@ func (n *node) startAgent(args ...string) *process {
 		"--sysfs", n.root + "/sys", "--kmsg", n.root + "/kmsg", "--log", n.root + "/*.out",
 	}, args...)...)
 	cmd.Env = append(os.Environ(), "RDMAWATCH_PROC="+n.root+"/proc")
-	p := launch(n.t, cmd)
-	p.await("watching log " + n.root)
-	p.await("watching ports")
+	p := testkit.Launch(n.t, cmd)
+	p.Await("watching log " + n.root)
+	p.Await("watching ports")
 	return p
 }
 

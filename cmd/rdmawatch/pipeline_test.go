@@ -31,7 +31,7 @@ func TestFaultsOpenAlertResolveAndSurviveRestarts(t *testing.T) {
 	hooks := []string{"--webhook", "json=" + plain.URL, "--webhook", "slack=" + slack.URL}
 	head := c.startAnalyzer(hooks...)
 	n1, n2 := c.addNode("n1", 1), c.addNode("n2", 2)
-	agents := []*process{n1.startAgent(), n2.startAgent()}
+	agents := []*testkit.Process{n1.startAgent(), n2.startAgent()}
 	c.awaitPorts(2)
 
 	n1.change(func(p *sim.Port) { p.Link.Speed = model.SDR })
@@ -54,7 +54,7 @@ func TestFaultsOpenAlertResolveAndSurviveRestarts(t *testing.T) {
 
 	history := c.incidents("--all")
 	for _, p := range append(agents, head) {
-		p.stop()
+		p.Stop()
 	}
 	c.startAnalyzer(hooks...)
 	n1.startAgent()
@@ -86,8 +86,8 @@ func TestPortThatIsEthernetAfterARebootIsAFlip(t *testing.T) {
 		learned, _ := os.ReadFile(n.root + "/data/agent/learned.json")
 		return strings.Contains(string(learned), "infiniband")
 	})
-	agent.stop()
-	head.stop()
+	agent.Stop()
+	head.Stop()
 
 	n.Boots++
 	n.change(func(p *sim.Port) { p.Ethernet = true })
@@ -124,7 +124,7 @@ func TestEveryLineCountsOnceThroughOutagesAndKills(t *testing.T) {
 			t.Fatalf("counted %d of %d lines", got.Count, written)
 		}
 	}
-	for _, end := range []func(*process){(*process).stop, (*process).kill} {
+	for _, end := range []func(*testkit.Process){(*testkit.Process).Stop, (*testkit.Process).Kill} {
 		write()
 		end(head)
 		write()
@@ -152,7 +152,7 @@ func TestSharedFileCountsOnceAndNamesTheHostInTheLine(t *testing.T) {
 		nodes = append(nodes, c.addNode(fmt.Sprint("n", i), i))
 		// One machine has one boot id, which is what makes a local file the same file.
 		testkit.Write(t, nodes[i].root+"/proc/sys/kernel/random/boot_id", "shared")
-		nodes[i].startAgent("--log", c.dir+"/shared/*.log").await("watching log " + c.dir + "/shared")
+		nodes[i].startAgent("--log", c.dir+"/shared/*.log").Await("watching log " + c.dir + "/shared")
 	}
 	testkit.Write(t, c.dir+"/shared/job.log", strings.Repeat(sim.OpenMPI.RetryExceeded(nodes[1].Node, nodes[2].Node, 0), 4))
 	testkit.Eventually(t, "all three to report it", func() bool {
@@ -170,10 +170,10 @@ func TestSilentAndBlindAgents(t *testing.T) {
 	killed, stopped, blind := c.addNode("killed", 1), c.addNode("stopped", 2), c.addNode("blind", 3)
 	testkit.Must(t, os.Remove(blind.root+"/kmsg"))
 	doomed, polite := killed.startAgent(), stopped.startAgent()
-	blind.startAgent().await("cannot read kmsg")
+	blind.startAgent().Await("cannot read kmsg")
 	c.awaitPorts(3)
-	polite.stop()
-	doomed.kill()
+	polite.Stop()
+	doomed.Kill()
 	c.await("agent.silent", "killed", isOpen)
 	c.await("agent.blind", "blind", isOpen)
 	if all := c.incidents("--all", "--node", "stopped"); len(all) > 0 {
@@ -194,14 +194,14 @@ func TestHangupHandsNewRulesToAgentsAndKeepsOldOnesIfBroken(t *testing.T) {
 	n.startAgent()
 
 	testkit.Write(t, rules+"/pump.yaml", "id: site.pump\ntitle: Pump\nseverity: critical\npatterns: [{name: dry, match: 'coolant pump ran dry'}]\n")
-	testkit.Must(t, head.cmd.Process.Signal(syscall.SIGHUP))
+	testkit.Must(t, head.Process.Signal(syscall.SIGHUP))
 	testkit.Eventually(t, "the agent to have the rule", func() bool {
 		cached, _ := os.ReadFile(n.root + "/data/agent/rules.json")
 		return strings.Contains(string(cached), "site.pump")
 	})
 	testkit.Write(t, rules+"/pump.yaml", "id: site.pump\ntitel: Pump\n")
-	testkit.Must(t, head.cmd.Process.Signal(syscall.SIGHUP))
-	head.await(`pump.yaml: line 2: unknown key \"titel\"`)
+	testkit.Must(t, head.Process.Signal(syscall.SIGHUP))
+	head.Await(`pump.yaml: line 2: unknown key \"titel\"`)
 
 	testkit.Append(t, n.root+"/job.out", "coolant pump ran dry\n")
 	if got := c.await("site.pump", "n1", isOpen); got.Severity != model.Warning {
@@ -230,7 +230,7 @@ func TestAgentWithoutTheSecretIsRefused(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "")
 	c.startAnalyzer()
-	c.addNode("n1", 1).startAgent("--nats", "nats://"+c.endpoint().NATS).await("refuses our credentials")
+	c.addNode("n1", 1).startAgent("--nats", "nats://"+c.endpoint().NATS).Await("refuses our credentials")
 	if nodes := c.nodes(); len(nodes) > 0 {
 		t.Errorf("it got in: %+v", nodes)
 	}
@@ -256,9 +256,9 @@ func TestStandaloneWorksWithoutRoot(t *testing.T) {
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	}
-	p := launch(t, cmd)
+	p := testkit.Launch(t, cmd)
 	for _, said := range []string{"rdmawatch incidents list\n", "no RDMA device", "cannot read kmsg", "permission denied"} {
-		p.await(said)
+		p.Await(said)
 	}
 	data := filepath.Join(dir, ".local/state/rdmawatch")
 	if info, err := os.Stat(data + "/analyzer/admin.token"); err != nil || info.Mode().Perm() != 0o600 {
@@ -268,7 +268,7 @@ func TestStandaloneWorksWithoutRoot(t *testing.T) {
 		stdout, _, _ := rdmawatch(t, "incidents", "list", "--data-dir", data)
 		return strings.Contains(stdout, "agent.blind")
 	})
-	p.stop()
+	p.Stop()
 }
 
 func TestDemoShowsItsFailuresAndCleansUp(t *testing.T) {
@@ -276,11 +276,11 @@ func TestDemoShowsItsFailuresAndCleansUp(t *testing.T) {
 	scratch := t.TempDir()
 	cmd := exec.Command("rdmawatch", "demo", "--pace", "200ms")
 	cmd.Env = append(os.Environ(), "TMPDIR="+scratch)
-	p := launch(t, cmd)
+	p := testkit.Launch(t, cmd)
 	for _, said := range []string{"This is a simulation", "link.sdr-fallback  n03", "port.type-flip  n07", "link.down  n21"} {
-		p.await(said)
+		p.Await(said)
 	}
-	p.stop()
+	p.Stop()
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("it left %v", left)
 	}

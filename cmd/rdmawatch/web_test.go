@@ -69,7 +69,7 @@ func TestWebPage(t *testing.T) {
 	b.until(fmt.Sprintf("location.href = %q", strings.TrimSpace(c.ask("web"))))
 	b.until(`text.includes("Nothing is open") && text.includes("3 healthy") && !location.href.includes("sign-in")`)
 
-	doomed.kill()
+	doomed.Kill()
 	n1.change(func(p *sim.Port) { p.Counters["symbol_error"] = 900 })
 	errors := c.await("link.bit-errors", "n1", isOpen)
 	const hostile = `<script>window.pwned=1</script><svg onload="window.pwned=1">`
@@ -91,7 +91,7 @@ func TestWebPage(t *testing.T) {
 	b.until(`(import("./dom.js").then((m) => window.list = m.hostList(["n10", "head", "n09", "n11", "n20"])), window.list === "n[09-11,20],head")`)
 	b.until(`(window.drawing ??= import("./overview.js").then((m) => document.body.append(m.nodeMap(Array.from({length: 10000}, (_, i) => ["n" + i, "healthy"])))),
 		$(".map.many")?.children.length === 10000 && $(".map.many").offsetHeight < 1500)`)
-	head.stop()
+	head.Stop()
 	b.until(`text.includes("This page is not up to date")`)
 }
 
@@ -174,7 +174,7 @@ func TestMetricsPassPromtool(t *testing.T) {
 	c.startAnalyzer("--webhook", "json="+newWebhook(t).URL+"/s3cr3t")
 	n := c.addNode("n1", 1)
 	agent := n.startAgent("--metrics-listen", "127.0.0.1:0")
-	_, address, _ := strings.Cut(agent.output.String(), "serving ")
+	_, address, _ := strings.Cut(agent.Output.String(), "serving ")
 	address, _, _ = strings.Cut(address, `"`)
 	for url, want := range map[string]string{
 		c.endpoint().HTTP + "/metrics": `rdmawatch_open_incidents_by_signature{signature="link.bit-errors"} 1`,

@@ -149,3 +149,13 @@ func (f *format) when(c *call, t time.Time) string {
 	}
 	return c.out.Age(t)
 }
+
+// asksAnalyzer gives a command, and those below it, the flags that say where the analyzer is.
+func asksAnalyzer(command *cobra.Command) *cobra.Command {
+	addSettings(command.PersistentFlags(),
+		setting{"server", "the analyzer's `URL`, if it is not the one in the data directory"},
+		setting{"token_file", "`file` with the analyzer's admin.token or read.token"},
+		setting{"tls_ca", "PEM `file` of the authority that signed the analyzer's certificate"},
+	)
+	return command
+}

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -86,7 +85,7 @@ func newRoot() *cobra.Command {
 	group("now", "Judge without a server:", diagnoseCommand(), checkCommand())
 	group("ask", "Ask the analyzer:", incidentsCommand(), whyCommand(), probeCommand(), nodesCommand(), portsCommand(), eventsCommand(),
 		topCommand(), auditCommand(), silenceCommand(), statusCommand(), webCommand())
-	group("site", "Set up a site:", rulesCommand(), configCommand(), notifyCommand(), versionCommand())
+	group("site", "Set up a site:", siteCommands()...)
 	root.AddCommand(verbsWorkerCommand())
 	return root
 }
@@ -131,19 +130,5 @@ func untilSignal(body func(context.Context, *call) error) func(context.Context, 
 		defer stop()
 		context.AfterFunc(ctx, stop)
 		return body(ctx, c)
-	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return strings.Trim(info.Main.Version, "()")
-	}
-	return "devel"
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  rdmawatch version", Args: cobra.NoArgs,
-		Run: func(command *cobra.Command, _ []string) { fmt.Fprintln(command.OutOrStdout(), "rdmawatch", version()) },
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,10 +8,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/rdmawatch/rdmawatch/agent"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
-	"github.com/rdmawatch/rdmawatch/internal/config"
-	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/internal/metrics"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
@@ -72,20 +71,25 @@ func (c *call) runAgent(ctx context.Context, embedded *bus.Server) (err error) {
 	return a.Run(ctx, conn)
 }
 
-func (c *call) connectAgent(embedded *bus.Server) (conn *bus.Conn, err error) {
-	options := bus.Options{Cluster: c.Cluster, Node: c.Node, Embedded: embedded, URLs: c.NATS, CredsFile: c.Creds, Logger: c.logger}
-	if options.TLS, err = c.ClientTLS(); err != nil {
-		return nil, err
-	}
-	// An analyzer that shares the data directory leaves its secret and address there, perhaps later.
-	if c.Creds == "" && !c.Insecure {
-		options.CredsFile, options.OptionalCreds = c.AnalyzerFile(agentCredsFile), true
-	}
-	if c.NATS == "" {
-		options.Locate = func() string {
-			found, _ := files.ReadJSON[endpoint](c.AnalyzerFile(endpointFile))
-			return cmp.Or(found.NATS, config.DefaultNATSListen)
-		}
-	}
-	return bus.Connect(options)
+func addNodeFlags(command *cobra.Command) {
+	addSettings(command.Flags(),
+		setting{"node", "this node's `name`"},
+		setting{"sysfs", "`directory` where sysfs is mounted"},
+		setting{"kmsg", "`path` of the kernel log, or of a FIFO or file of its records, or off"},
+	)
+}
+
+func addAgentFlags(command *cobra.Command) {
+	addNodeFlags(command)
+	addSettings(command.Flags(),
+		setting{"journal", "`directory` of the systemd journal to read instead of the system's, or off"},
+		setting{"log", "`glob` of log files that users can write to, such as job output (repeats)"},
+		setting{"trusted_log", "`glob` of log files that only root can write to, such as opensm.log (repeats)"},
+		setting{"metrics_listen", "`address` for the agent's own /metrics"},
+		setting{"probes", "probe other nodes with RDMA operations; --probes=false turns that off"},
+		setting{"probe_network", "`DEVICE=NAME` to pair a port only with those of the same NAME, or with off not at all (repeats)"},
+		setting{"fabric_sweep", "read the switches' links and counters with infiniband-diags; for one or two management nodes"},
+		setting{"fabric_port", "`DEVICE/PORT` to sweep through, one for each subnet (repeats; default the first active port)"},
+		setting{"fabric_interval", "the `time` between two sweeps"},
+	)
 }

@@ -3,16 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"slices"
 	"syscall"
-	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/rdmawatch/rdmawatch/analyzer"
 	"github.com/rdmawatch/rdmawatch/internal/api"
@@ -112,101 +109,6 @@ func (c *call) assemble(ctx context.Context, h *head) error {
 	return c.serveAPI(h, options.Store, listener)
 }
 
-func (c *call) connectAnalyzer(h *head) (*bus.Conn, error) {
-	var err error
-	if c.NATS == "" {
-		if h.server, err = c.startBroker(); err != nil {
-			return nil, err
-		}
-		h.NATS = reachable(h.server.Addr())
-		h.onStop(func() error { h.server.Stop(); return nil })
-	}
-	options := bus.Options{Cluster: c.Cluster, Embedded: h.server, URLs: c.NATS, CredsFile: c.Creds, Logger: c.logger}
-	if options.TLS, err = c.ClientTLS(); err != nil {
-		return nil, err
-	}
-	conn, err := bus.Connect(options)
-	if err == nil {
-		h.onStop(func() error { conn.Close(); return nil })
-	}
-	return conn, err
-}
-
-func (c *call) startBroker() (*bus.Server, error) {
-	options := bus.ServerOptions{Listen: c.orFreePort(c.NATSListen, config.DefaultNATSListen), Dir: c.AnalyzerFile("nats"), Cluster: c.Cluster, Logger: c.logger}
-	var err error
-	if options.TLS, err = c.ServerTLS(options.Listen); err != nil {
-		return nil, err
-	}
-	if !c.Insecure {
-		if options.AgentSecret, err = files.EnsureSecret(cmp.Or(c.Creds, c.AnalyzerFile(agentCredsFile))); err != nil {
-			return nil, err
-		}
-	}
-	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
-		return nil, err
-	}
-	return bus.StartServer(options)
-}
-
-// orFreePort returns the given address or else the default, on another port if that one is taken.
-func (c *call) orFreePort(given, fallback string) string {
-	if given != "" {
-		return given
-	}
-	probe, err := net.Listen("tcp", fallback)
-	if err == nil && probe.Close() == nil {
-		return fallback
-	}
-	c.logger.Info(fallback + " is taken, so a free port is used")
-	return "127.0.0.1:0"
-}
-
-// reachable turns the address of a listener on all interfaces into one that can be dialled.
-func reachable(address string) string {
-	if host, port, err := net.SplitHostPort(address); err == nil && net.ParseIP(host).IsUnspecified() {
-		return net.JoinHostPort("127.0.0.1", port)
-	}
-	return address
-}
-
-type httpListener struct {
-	net.Listener
-	url string
-}
-
-func (c *call) listenHTTP(given, fallback string) (httpListener, error) {
-	address := c.orFreePort(given, fallback)
-	tlsConfig, err := c.ServerTLS(address)
-	if err != nil {
-		return httpListener{}, err
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return httpListener{}, err
-	}
-	if tlsConfig != nil {
-		return httpListener{tls.NewListener(listener, tlsConfig), "https://" + reachable(listener.Addr().String())}, nil
-	}
-	return httpListener{listener, "http://" + reachable(listener.Addr().String())}, nil
-}
-
-func (l httpListener) serve(handler http.Handler) (stop func() error) {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second,
-		WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	}
-	go func() { _ = server.Serve(l) }() // it ends when it is stopped
-	return func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			return server.Close()
-		}
-		return nil
-	}
-}
-
 func (c *call) serveAPI(h *head, db *store.Store, listener httpListener) (err error) {
 	h.api = &api.Server{Service: h.service, Store: db, Version: version(), Cluster: c.Cluster, Page: web.Handler(), Metrics: metrics.Analyzer(h.service)}
 	if h.api.AdminToken, err = files.EnsureSecret(c.AnalyzerFile(adminTokenFile)); err != nil {
@@ -246,24 +148,13 @@ func (c *call) reload(service *analyzer.Service) {
 	c.logger.Info("reloaded the rules and expectations", "site_files", len(settings.Rules))
 }
 
-// announce says where the analyzer is and how to ask it.
-func (c *call) announce(h *head, withSignIn bool) {
-	dataDir := ""
-	if c.DataDir != config.Default().DataDir {
-		dataDir = fmt.Sprintf(" --data-dir %s", c.DataDir)
-	}
-	c.notef("rdmawatch keeps its data in %s", c.DataDir)
-	c.notef("  Incidents   rdmawatch incidents list%s", dataDir)
-	if withSignIn {
-		c.notef("  Web page    %s", web.SignInLink(h.HTTP, h.api.NewSignInCode()))
-	} else {
-		c.notef("  Web page    %s; `rdmawatch web%s` prints a link that signs you in", h.HTTP, dataDir)
-	}
-	switch {
-	case h.server == nil:
-	case c.Insecure:
-		c.notef("  Agents      rdmawatch agent --nats nats://%s --insecure", h.NATS)
-	default:
-		c.notef("  Agents      rdmawatch agent --nats nats://%s --creds %s", h.NATS, cmp.Or(c.Creds, c.AnalyzerFile(agentCredsFile)))
-	}
+func addAnalyzerFlags(command *cobra.Command) {
+	addWebhookFlag(command.Flags())
+	addSettings(command.Flags(),
+		setting{"nats_listen", "`address` of the embedded NATS (default " + config.DefaultNATSListen + "); port 0 picks a free one"},
+		setting{"http_listen", "`address` of the API and web page (default " + config.DefaultHTTPListen + "); port 0 picks a free one"},
+		setting{"public_url", "`URL` of the web page, for the links in alerts"},
+		setting{"tls_cert", "PEM `file` of the certificate for both listeners"},
+		setting{"tls_key", "PEM `file` of its key"},
+	)
 }

@@ -16,6 +16,10 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
+func siteCommands() []*cobra.Command {
+	return []*cobra.Command{rulesCommand(), configCommand(), notifyCommand(), versionCommand()}
+}
+
 func configCommand() *cobra.Command {
 	check := &cobra.Command{
 		Use: "check", Short: "Check the settings and all the files that they name", Args: cobra.NoArgs,

@@ -1,0 +1,42 @@
+package config
+
+import (
+	"os"
+	"strings"
+	"time"
+)
+
+// Agent holds the settings of the agent and of check.
+type Agent struct {
+	Node              string        `yaml:"node"`
+	Sysfs             string        `yaml:"sysfs"`
+	Proc              string        `yaml:"proc"`
+	Kmsg              string        `yaml:"kmsg"`
+	Journal           string        `yaml:"journal"`
+	Log               []string      `yaml:"log"`
+	TrustedLog        []string      `yaml:"trusted_log"`
+	VendorTools       bool          `yaml:"vendor_tools"`
+	Slurm             bool          `yaml:"slurm"`
+	SpoolMiB          int           `yaml:"spool_mib"`
+	MetricsListen     string        `yaml:"metrics_listen"`
+	PortInterval      time.Duration `yaml:"port_interval"`
+	CounterInterval   time.Duration `yaml:"counter_interval"`
+	JobInterval       time.Duration `yaml:"job_interval"`
+	HeartbeatInterval time.Duration `yaml:"heartbeat_interval"`
+	Probes            bool          `yaml:"probes"`
+	ProbeInterval     time.Duration `yaml:"probe_interval"`
+	ProbeNetwork      []string      `yaml:"probe_network"`
+	FabricSweep       bool          `yaml:"fabric_sweep"`
+	FabricPort        []string      `yaml:"fabric_port"`
+	FabricInterval    time.Duration `yaml:"fabric_interval"`
+}
+
+func defaultAgent() Agent {
+	hostname, _ := os.Hostname()
+	node, _, _ := strings.Cut(hostname, ".")
+	return Agent{
+		Node: node, Sysfs: "/sys", Proc: "/proc", Kmsg: "/dev/kmsg", VendorTools: true, Slurm: true, SpoolMiB: 256,
+		PortInterval: time.Second, CounterInterval: 15 * time.Second, JobInterval: 10 * time.Second, HeartbeatInterval: 5 * time.Second,
+		Probes: true, ProbeInterval: time.Second, FabricInterval: time.Minute,
+	}
+}
