@@ -84,8 +84,14 @@ func New(site []File) (*Catalogue, error) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
 		rule := c.byID[id]
-		if err := c.compile(rule); err != nil {
-			return nil, fmt.Errorf("%s: %w", rule.Files[len(rule.Files)-1].Name, err)
+		last := rule.Files[len(rule.Files)-1]
+		err := c.compile(rule)
+		// A test checks the built-in expressions, which would be half of the cost of starting.
+		if err == nil && slices.Contains(site, last) {
+			err = rule.checkExpressions()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", last.Name, err)
 		}
 		c.rules = append(c.rules, rule)
 	}

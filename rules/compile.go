@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -33,7 +34,7 @@ func oneOf[T ~string](key string, value T, allowed ...T) error {
 	return fmt.Errorf("%s: expected one of %v, got %q", key, allowed, value)
 }
 
-// compile checks a rule, expands its macros and compiles its tests.
+// compile checks a rule's structure and expands its macros. Its expressions are compiled on first use.
 func (c *Catalogue) compile(rule *Rule) error {
 	rule.Summary = cmp.Or(rule.Summary, rule.Title)
 	if err := c.checkHeader(rule); err != nil {
@@ -104,14 +105,36 @@ func (c *Catalogue) compilePattern(rule *Rule, index int) error {
 		return fmt.Errorf("lines: expected 1 to %d", maxLines)
 	}
 	for key, expr := range p.expressions {
-		if err := cmp.Or(c.vocabulary.expand(expr), scan.Check(*expr)); err != nil {
+		if err := c.vocabulary.expand(expr); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
 	}
-	if _, err := compileMatchTest(p.When); err != nil {
-		return err
-	}
 	return cmp.Or(p.check(), oneOf("role", p.Role, RoleFault, RoleDetail, RoleClue, RoleContext, RoleAddress, RoleClear))
+}
+
+// checkExpressions finds what would otherwise fail only on first use.
+func (r *Rule) checkExpressions() error {
+	for i, p := range r.Patterns {
+		for key, expr := range p.expressions {
+			if err := scan.Check(*expr); err != nil {
+				return fmt.Errorf("patterns[%d].%s: %w", i, key, err)
+			}
+		}
+		if _, err := compileMatchTest(p.When); err != nil {
+			return fmt.Errorf("patterns[%d].%w", i, err)
+		}
+	}
+	for i, condition := range r.Conditions {
+		if _, err := condition.program(); err != nil {
+			return fmt.Errorf("conditions[%d].%w", i, err)
+		}
+	}
+	for i, cause := range r.Causes {
+		if _, err := cause.program(); err != nil {
+			return fmt.Errorf("causes[%d].%w", i, err)
+		}
+	}
+	return nil
 }
 
 // expressions yields each of the filter's regular expressions with its key.
@@ -134,7 +157,7 @@ func compileMatchTest(source string) (*vm.Program, error) {
 	return program, whenError(err)
 }
 
-func (t *Test) compile(rule *Rule) (err error) {
+func (t *Test) compile(rule *Rule) error {
 	if t.When == "" {
 		return errors.New("when: missing; expected an expression that is true or false")
 	}
@@ -150,8 +173,11 @@ func (t *Test) compile(rule *Rule) (err error) {
 			}
 		}
 	}
-	t.program, err = expr.Compile(t.When, expr.Env(&facts.Env{}), expr.AsBool(), expr.Patch(speedNames{}))
-	return whenError(err)
+	t.program = sync.OnceValues(func() (*vm.Program, error) {
+		program, err := expr.Compile(t.When, expr.Env(&facts.Env{}), expr.AsBool(), expr.Patch(speedNames{}))
+		return program, whenError(err)
+	})
+	return nil
 }
 
 // whenError keeps the first line of a compiler error; the rest is a drawing.

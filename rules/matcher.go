@@ -89,8 +89,9 @@ func NewMatcher(patterns Patterns) (*Matcher, error) {
 	if m.fields, err = newFieldReader(patterns); err != nil {
 		return nil, err
 	}
+	shared := entryCompiler{map[string]lazyRegexp{}, map[string]*vm.Program{}}
 	for order, source := range patterns.Entries {
-		e, err := compileEntry(source, order)
+		e, err := shared.compile(source, order)
 		if err != nil {
 			return nil, fmt.Errorf("%s pattern %s: %w", source.Rule, source.Name, err)
 		}
@@ -108,13 +109,19 @@ func NewMatcher(patterns Patterns) (*Matcher, error) {
 	return m, nil
 }
 
-func compileEntry(source Entry, order int) (e *entry, err error) {
+// entryCompiler lets entries share what they have in common.
+type entryCompiler struct {
+	regexps map[string]lazyRegexp
+	tests   map[string]*vm.Program
+}
+
+func (c entryCompiler) compile(source Entry, order int) (e *entry, err error) {
 	lazy := func(expression string) lazyRegexp {
-		if expression == "" {
-			return nil
+		if expression != "" && c.regexps[expression] == nil {
+			err = cmp.Or(err, scan.Check(expression))
+			c.regexps[expression] = scan.Lazy(expression)
 		}
-		err = cmp.Or(err, scan.Check(expression))
-		return scan.Lazy(expression)
+		return c.regexps[expression]
 	}
 	e = &entry{Entry: source, order: order}
 	e.Lines = cmp.Or(e.Lines, defaultLines)
@@ -122,9 +129,10 @@ func compileEntry(source Entry, order int) (e *entry, err error) {
 	for _, expression := range e.Extract {
 		e.extract = append(e.extract, lazy(cmp.Or(expression, "$^")))
 	}
-	if err == nil && e.When != "" {
-		e.when, err = compileMatchTest(e.When)
+	if err == nil && e.When != "" && c.tests[e.When] == nil {
+		c.tests[e.When], err = compileMatchTest(e.When)
 	}
+	e.when = c.tests[e.When]
 	return e, err
 }
 

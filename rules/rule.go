@@ -173,12 +173,16 @@ type Cause struct {
 // Test is a boolean expression over facts.
 type Test struct {
 	When    string `yaml:"when"`
-	program *vm.Program
+	program func() (*vm.Program, error)
 }
 
 // Holds evaluates the test. One that fails at run time does not hold.
 func (t Test) Holds(env *facts.Env) bool {
-	result, err := expr.Run(t.program, env)
+	program, err := t.program()
+	if err != nil {
+		return false
+	}
+	result, err := expr.Run(program, env)
 	return err == nil && result == true
 }
 

@@ -22,6 +22,25 @@ func TestEveryBuiltInExpressionHasALiteralToSearchFor(t *testing.T) {
 	}
 }
 
+func TestEveryBuiltInExpressionCompiles(t *testing.T) {
+	catalogue, err := New(nil)
+	testkit.Must(t, err)
+	for _, rule := range catalogue.All() {
+		if err := rule.checkExpressions(); err != nil {
+			t.Errorf("%s: %v", rule.ID, err)
+		}
+	}
+}
+
+func TestMatcherRefusesBrokenPatterns(t *testing.T) {
+	good := List{"abcdef"}
+	for _, filter := range []Filter{{Match: List{"("}}, {Match: good, Near: "("}, {Match: good, Extract: List{"("}}, {Match: good, When: "nothing > 1"}} {
+		if _, err := NewMatcher(Patterns{Entries: []Entry{{Filter: filter}}}); err == nil {
+			t.Errorf("%+v was taken", filter)
+		}
+	}
+}
+
 func TestBrokenFilesNameTheFileTheKeyAndWhatWasExpected(t *testing.T) {
 	const head = "id: site.x\ntitle: X\n"
 	const pattern = "patterns: [{name: a, match: abcdef}]\n"
@@ -37,6 +56,7 @@ func TestBrokenFilesNameTheFileTheKeyAndWhatWasExpected(t *testing.T) {
 		head + "patterns: [{name: a, match: '('}]":    "patterns[0].match: error parsing regexp",
 		head + "patterns: [{name: a, match: <<no>>}]": "unknown macro <<no>>",
 		head + "conditions: [{on: port, when: port.sped > 1}]":    "conditions[0].when: type facts.Port has no field sped",
+		"id: link.down\ncauses: [{code: x, when: port.sped > 1}]": "causes[0].when: type facts.Port has no field sped",
 		head + "conditions: [{on: port, when: limit.x > 1}]":      "limit.x is not among the rule's thresholds",
 		head + `conditions: [{on: log, when: 'seen("a")'}]`:       `no pattern named "a"`,
 		head + "conditions: [{on: port, when: port.up, hold: 5}]": "conditions[0].hold: expected a duration with its unit",
@@ -73,7 +93,7 @@ func FuzzRuleFile(f *testing.F) {
 			return
 		}
 		for _, rule := range changed.byID {
-			if changed.rules = append(changed.rules, rule); changed.compile(rule) != nil {
+			if changed.rules = append(changed.rules, rule); changed.compile(rule) != nil || rule.checkExpressions() != nil {
 				return
 			}
 		}

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/rdmawatch/rdmawatch/internal/strictyaml"
 )
@@ -39,6 +40,9 @@ func (v *vocabulary) load(data []byte) error {
 var macroUse = regexp.MustCompile(`<<(\w+)>>`)
 
 func (v *vocabulary) expand(expr *string) (err error) {
+	if !strings.Contains(*expr, "<<") {
+		return nil
+	}
 	*expr = macroUse.ReplaceAllStringFunc(*expr, func(use string) string {
 		body, ok := v.Macros[use[2:len(use)-2]]
 		if !ok {

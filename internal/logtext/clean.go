@@ -6,6 +6,7 @@ package logtext
 import (
 	"bytes"
 	"regexp"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -26,6 +27,11 @@ func Clean(chunk []byte) []byte {
 		chunk = step(chunk)
 	}
 	return chunk
+}
+
+// lazy compiles an expression on first use. An agent on a healthy node needs few of them.
+func lazy(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 func containsAny(chunk []byte, needles ...string) bool {
@@ -82,7 +88,7 @@ func decodeLatin1(chunk []byte) []byte {
 }
 
 var (
-	escape       = regexp.MustCompile(`\\x(?:09|0a|0d|1b|5c)|\\033|\\[nt]|#0(?:11|12|15|33)`)
+	escape       = lazy(`\\x(?:09|0a|0d|1b|5c)|\\033|\\[nt]|#0(?:11|12|15|33)`)
 	escapeValues = map[string]string{
 		`\x09`: "\t", `\t`: "\t", "#011": "\t", `\x1b`: "\x1b", `\033`: "\x1b", "#033": "\x1b", `\x5c`: `\`,
 		`\x0a`: "\r", `\x0d`: "\r", `\n`: "\r", "#012": "\r", "#015": "\r",
@@ -92,33 +98,33 @@ var (
 // decodeEscapes undoes the escapes of kmsg, rsyslog and printed string values.
 func decodeEscapes(chunk []byte) []byte {
 	decode := func(line []byte) []byte {
-		return escape.ReplaceAllFunc(line, func(code []byte) []byte { return []byte(escapeValues[string(code)]) })
+		return escape().ReplaceAllFunc(line, func(code []byte) []byte { return []byte(escapeValues[string(code)]) })
 	}
 	return rewriteLines(rewriteLines(chunk, `\`, decode), "#0", decode)
 }
 
-var terminalCode = regexp.MustCompile(`(?:\x1b|\^\[)\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()][A-Z0-9]`)
+var terminalCode = lazy(`(?:\x1b|\^\[)\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()][A-Z0-9]`)
 
 func stripTerminalCodes(chunk []byte) []byte {
-	strip := func(line []byte) []byte { return terminalCode.ReplaceAll(line, nil) }
+	strip := func(line []byte) []byte { return terminalCode().ReplaceAll(line, nil) }
 	return rewriteLines(rewriteLines(chunk, "\x1b", strip), "^[[", strip)
 }
 
 var (
-	markdownLink     = regexp.MustCompile(`\[([^\[\]]*)\]\((?:https?://|mailto:)[^)\s]*\)`)
-	markdownEmphasis = regexp.MustCompile(`\*\*+_|_\*\*+|\*\*+`)
-	markdownEscape   = regexp.MustCompile(`\\([_*\[\]()<>#.!|-])`)
+	markdownLink     = lazy(`\[([^\[\]]*)\]\((?:https?://|mailto:)[^)\s]*\)`)
+	markdownEmphasis = lazy(`\*\*+_|_\*\*+|\*\*+`)
+	markdownEscape   = lazy(`\\([_*\[\]()<>#.!|-])`)
 )
 
 func stripMarkdown(chunk []byte) []byte {
-	chunk = rewriteLines(chunk, "](", func(line []byte) []byte { return markdownLink.ReplaceAll(line, []byte("$1")) })
+	chunk = rewriteLines(chunk, "](", func(line []byte) []byte { return markdownLink().ReplaceAll(line, []byte("$1")) })
 	chunk = rewriteLines(chunk, "**", func(line []byte) []byte {
 		if bytes.Contains(line, []byte("***")) { // a banner, not emphasis
 			return line
 		}
-		return markdownEmphasis.ReplaceAll(line, nil)
+		return markdownEmphasis().ReplaceAll(line, nil)
 	})
-	chunk = rewriteLines(chunk, `\`, func(line []byte) []byte { return markdownEscape.ReplaceAll(line, []byte("$1")) })
+	chunk = rewriteLines(chunk, `\`, func(line []byte) []byte { return markdownEscape().ReplaceAll(line, []byte("$1")) })
 	return rewriteLines(chunk, "`", func(line []byte) []byte {
 		return bytes.ReplaceAll(bytes.ReplaceAll(line, []byte("```"), []byte{Break}), []byte("`"), nil)
 	})

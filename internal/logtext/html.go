@@ -3,7 +3,6 @@ package logtext
 import (
 	"bytes"
 	"html"
-	"regexp"
 )
 
 // Logs are full of angle brackets that are not markup (<UP,LOWER_UP>, <mlx4_ib>,
@@ -14,16 +13,16 @@ const (
 )
 
 var (
-	htmlTag    = regexp.MustCompile(`(?i)</?(?:(` + blockTags + `)|(` + inlineTags + `))(?:\s+[\w:-]+=[^<>]*)?\s*/?>`)
-	htmlEntity = regexp.MustCompile(`&(?:[a-zA-Z]{2,8}|#\d{1,6}|#[xX][0-9a-fA-F]{1,5});`)
+	htmlTag    = lazy(`(?i)</?(?:(` + blockTags + `)|(` + inlineTags + `))(?:\s+[\w:-]+=[^<>]*)?\s*/?>`)
+	htmlEntity = lazy(`&(?:[a-zA-Z]{2,8}|#\d{1,6}|#[xX][0-9a-fA-F]{1,5});`)
 )
 
 func decodeHTML(chunk []byte) []byte {
 	if containsAny(chunk, "</", "<br", "<BR", "<p>", "<P>", "<pre", "<div") {
-		chunk = htmlTag.ReplaceAllFunc(chunk, replaceTag)
+		chunk = htmlTag().ReplaceAllFunc(chunk, replaceTag)
 	}
 	return rewriteLines(chunk, "&", func(line []byte) []byte {
-		return htmlEntity.ReplaceAllFunc(line, func(entity []byte) []byte {
+		return htmlEntity().ReplaceAllFunc(line, func(entity []byte) []byte {
 			return oneLine([]byte(html.UnescapeString(string(entity))))
 		})
 	})
@@ -31,7 +30,7 @@ func decodeHTML(chunk []byte) []byte {
 
 func replaceTag(tag []byte) []byte {
 	replacement := bytes.Repeat([]byte{'\n'}, bytes.Count(tag, []byte{'\n'}))
-	names := htmlTag.FindSubmatch(tag)
+	names := htmlTag().FindSubmatch(tag)
 	switch {
 	case names[1] != nil:
 		return append(replacement, Break)

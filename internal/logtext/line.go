@@ -1,7 +1,6 @@
 package logtext
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +41,7 @@ func Parse(raw string, now time.Time) Line {
 	line := Line{width: utf8.RuneCountInString(strings.TrimRight(raw, " \t"))}
 	if strings.HasPrefix(strings.TrimLeft(raw, " "), ">") {
 		raw = strings.TrimLeft(raw, " ")
-		raw = raw[len(leadingQuotes.FindString(raw)):]
+		raw = raw[len(leadingQuotes().FindString(raw)):]
 	}
 	line.blankStart = strings.TrimLeft(raw, " \t") != raw
 	line.blankEnd = strings.TrimRight(raw, " \t") != raw
@@ -70,11 +69,11 @@ func (l Line) Continues(next Line) bool {
 	}
 	// A program that wraps its own prose gets a stamp on each piece.
 	if next.stamped {
-		return l.stamped && next.Tag == l.Tag && len(l.Text) >= narrowestWrap && unicode.IsLetter(rune(l.Text[len(l.Text)-1])) && proseStart.MatchString(next.Text)
+		return l.stamped && next.Tag == l.Tag && len(l.Text) >= narrowestWrap && unicode.IsLetter(rune(l.Text[len(l.Text)-1])) && proseStart().MatchString(next.Text)
 	}
 	word, _, _ := strings.Cut(next.Text, " ")
 	needed := l.width + 1 + len(word)
-	return needed >= narrowestWrap && needed+slack > next.width && !recordStart.MatchString(next.Text)
+	return needed >= narrowestWrap && needed+slack > next.width && !recordStart().MatchString(next.Text)
 }
 
 // CutInNumber reports whether a terminal has most likely broken l within a number.
@@ -88,35 +87,35 @@ func (l Line) CutInNumber(next Line) bool {
 // BlankBetween reports whether white space stood where l breaks into next.
 func (l Line) BlankBetween(next Line) bool { return l.blankEnd || next.blankStart }
 
-var proseStart = regexp.MustCompile(`^[a-z]+(?:[.,]$|[.,]? [A-Za-z]+[ .,])`)
+var proseStart = lazy(`^[a-z]+(?:[.,]$|[.,]? [A-Za-z]+[ .,])`)
 
-var recordStart = regexp.MustCompile(`^(?:(?:mlx[45]_(?:core|en|ib)|ib_mthca|hfi1|pcieport|pci) [0-9a-f]{4}:|ib\w+: [a-zA-Z]|NCCL (?:INFO|WARN)|-{20}|\[\[\d+,\d+\],\d+\])`)
+var recordStart = lazy(`^(?:(?:mlx[45]_(?:core|en|ib)|ib_mthca|hfi1|pcieport|pci) [0-9a-f]{4}:|ib\w+: [a-zA-Z]|NCCL (?:INFO|WARN)|-{20}|\[\[\d+,\d+\],\d+\])`)
 
 // Programs that sign their own lines. The signature stays in the text.
 var (
-	ucxSignature    = regexp.MustCompile(`^(?:\[(\d{10})\.(\d{1,9})\] ?)?\[([A-Za-z][\w.-]*) ?:\d+(?: ?: ?\w+){0,2} ?\]`)
-	ncclSignature   = regexp.MustCompile(`^([A-Za-z][\w.-]*):\d+:\d+ \[\d+\] `)
-	psmSignature    = regexp.MustCompile(`^([A-Za-z][\w.-]*?)\.\d+(?:hf[ip]_|PSM|psm|ipath_)`)
-	glogSignature   = regexp.MustCompile(`^[IWEF](?:\d{4})?(\d\d)(\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) `)
-	repeatedMessage = regexp.MustCompile(`^message repeated (\d{1,9}) times: \[ ?(.*?) ?\]$`)
+	ucxSignature    = lazy(`^(?:\[(\d{10})\.(\d{1,9})\] ?)?\[([A-Za-z][\w.-]*) ?:\d+(?: ?: ?\w+){0,2} ?\]`)
+	ncclSignature   = lazy(`^([A-Za-z][\w.-]*):\d+:\d+ \[\d+\] `)
+	psmSignature    = lazy(`^([A-Za-z][\w.-]*?)\.\d+(?:hf[ip]_|PSM|psm|ipath_)`)
+	glogSignature   = lazy(`^[IWEF](?:\d{4})?(\d\d)(\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) `)
+	repeatedMessage = lazy(`^message repeated (\d{1,9}) times: \[ ?(.*?) ?\]$`)
 )
 
 func (l *Line) readSignature(now time.Time) {
-	if m := repeatedMessage.FindStringSubmatch(l.Text); m != nil {
+	if m := repeatedMessage().FindStringSubmatch(l.Text); m != nil {
 		times, _ := strconv.Atoi(m[1])
 		l.Repeats, l.Text = max(times-1, 0), m[2]
 		l.stripPrefix(now)
 	}
-	if m := ucxSignature.FindStringSubmatch(l.Text); m != nil {
+	if m := ucxSignature().FindStringSubmatch(l.Text); m != nil {
 		l.Host, l.stamped = m[3], true
 		if m[1] != "" {
 			l.Time = unixTime(m[1], m[2])
 		}
-	} else if m := ncclSignature.FindStringSubmatch(l.Text); m != nil {
+	} else if m := ncclSignature().FindStringSubmatch(l.Text); m != nil {
 		l.Host, l.stamped = m[1], true
-	} else if m := psmSignature.FindStringSubmatch(l.Text); m != nil {
+	} else if m := psmSignature().FindStringSubmatch(l.Text); m != nil {
 		l.Host, l.stamped = m[1], true
-	} else if m := glogSignature.FindStringSubmatch(l.Text); m != nil {
+	} else if m := glogSignature().FindStringSubmatch(l.Text); m != nil {
 		l.Time, l.stamped = yearless("0102 15:04:05", m[1]+m[2]+" "+m[3], now), true
 	}
 }

@@ -3,21 +3,20 @@ package logtext
 import (
 	"bytes"
 	"encoding/hex"
-	"regexp"
 )
 
 // Only the codes that a mailer must produce are decoded. Pasted mail is often
 // half decoded already, and "status=12" has to survive that.
 var (
-	quotedCode = regexp.MustCompile(`=(?:3D|09|1B|0D|0A)|=A0|=[CD][0-9A-F]=[89AB][0-9A-F]|=E[0-9A-F](?:=[89AB][0-9A-F]){2}`)
+	quotedCode = lazy(`=(?:3D|09|1B|0D|0A)|=A0|=[CD][0-9A-F]=[89AB][0-9A-F]|=E[0-9A-F](?:=[89AB][0-9A-F]){2}`)
 	// A space is encoded only at the end of a line, in which any other = would have been too.
-	quotedSpace   = regexp.MustCompile(`^((?:[^=]|=3D|=09|=[89A-F][0-9A-F])*?)(?:=20)+$`)
-	leadingQuotes = regexp.MustCompile(`^(?:> ?)+`)
+	quotedSpace   = lazy(`^((?:[^=]|=3D|=09|=[89A-F][0-9A-F])*?)(?:=20)+$`)
+	leadingQuotes = lazy(`^(?:> ?)+`)
 )
 
 // softBreak reports whether a line ends as quoted-printable ends one that goes on.
 func softBreak(line []byte) bool {
-	body := len(line) - len(leadingQuotes.Find(line))
+	body := len(line) - len(leadingQuotes().Find(line))
 	return len(line) >= 60 && body <= 78 && bytes.HasSuffix(line, []byte("=")) && !bytes.HasSuffix(line, []byte("=="))
 }
 
@@ -47,9 +46,9 @@ func decodeQuotedPrintable(chunk []byte) []byte {
 	newlines, continued := 0, false
 	flush := func() {
 		if bytes.HasSuffix(joined, []byte("=20")) {
-			joined = quotedSpace.ReplaceAll(joined, []byte("$1 "))
+			joined = quotedSpace().ReplaceAll(joined, []byte("$1 "))
 		}
-		out = append(out, quotedCode.ReplaceAllFunc(joined, decodeQuotedCode)...)
+		out = append(out, quotedCode().ReplaceAllFunc(joined, decodeQuotedCode)...)
 		out = append(out, bytes.Repeat([]byte{'\n'}, newlines)...)
 		joined, newlines = joined[:0], 0
 	}
@@ -60,7 +59,7 @@ func decodeQuotedPrintable(chunk []byte) []byte {
 		if continued {
 			line = bytes.TrimPrefix(line, quotes)
 		} else {
-			quotes = leadingQuotes.Find(line)
+			quotes = leadingQuotes().Find(line)
 		}
 		joined, continued = append(joined, line...), soft
 		if soft {
@@ -81,7 +80,7 @@ func decodeQuotedCode(code []byte) []byte {
 	return oneLine(decoded)
 }
 
-var laterRecord = regexp.MustCompile(` (\[ *\d+\.\d{3,9}\] |` + month + ` +\d+ ` + clock + ` |` + isoStamp + ` |[A-Za-z][\w.-]*:\d+:\d+ \[\d+\] )`)
+var laterRecord = lazy(` (\[ *\d+\.\d{3,9}\] |` + month + ` +\d+ ` + clock + ` |` + isoStamp + ` |[A-Za-z][\w.-]*:\d+:\d+ \[\d+\] )`)
 
 // restoreBreaks splits records that a mail archive has run together, so that
 // each keeps its own author and time. It looks only at lines whose start comes again.
@@ -95,7 +94,7 @@ func restoreBreaks(chunk []byte) []byte {
 			if out == nil {
 				out = bytes.Clone(chunk)
 			}
-			for _, match := range laterRecord.FindAllIndex(line, -1) {
+			for _, match := range laterRecord().FindAllIndex(line, -1) {
 				// A kernel's stamp behind a syslog header is the same record.
 				if match[0] > 0 && line[match[0]-1] != ':' && line[match[0]-1] != '-' {
 					out[offset+match[0]] = Break
@@ -117,7 +116,7 @@ func repeatsItsStart(line []byte) bool {
 		return false
 	case line[0] == '[':
 		at := bytes.Index(line[headerLength:], []byte(" ["))
-		return at >= 0 && laterRecord.Match(line[headerLength+at:])
+		return at >= 0 && laterRecord().Match(line[headerLength+at:])
 	}
 	return bytes.Contains(line[headerLength:], line[:6])
 }

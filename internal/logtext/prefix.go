@@ -22,13 +22,13 @@ const (
 type prefix struct {
 	// first lists the bytes that it can start with; "a" stands for any letter and "0" for any digit.
 	first   string
-	expr    *regexp.Regexp
+	expr    func() *regexp.Regexp
 	stamped bool
 	read    func(l *Line, m []string, now time.Time) bool
 }
 
 func newPrefix(first, expr string, stamped bool, read func(*Line, []string, time.Time) bool) prefix {
-	return prefix{first, regexp.MustCompile(`^(?:` + expr + `)`), stamped, read}
+	return prefix{first, lazy(`^(?:` + expr + `)`), stamped, read}
 }
 
 var prefixes = []prefix{
@@ -109,7 +109,7 @@ var prefixes = []prefix{
 	// mpirun --tag-output, srun -l and torchrun.
 	newPrefix("[0", `\[\d+,(\d+)\]<std(?:out|err)>: ?|(\d{1,6}):(?: |$)|\[(?:rank|default)(\d+)\]: ?`, false, func(l *Line, m []string, _ time.Time) bool {
 		l.Rank = m[1] + m[2] + m[3]
-		return !interfaceHeader.MatchString(l.Text) && !strings.HasPrefix(strings.ToLower(l.Text[len(m[0]):]), "linkup")
+		return !interfaceHeader().MatchString(l.Text) && !strings.HasPrefix(strings.ToLower(l.Text[len(m[0]):]), "linkup")
 	}),
 	// kubectl logs --prefix and docker compose.
 	newPrefix("[a", `\[pod/[^\] ]+\] |[\w.-]+[-_]\d+ \| `, false, func(*Line, []string, time.Time) bool { return true }),
@@ -139,7 +139,7 @@ func (l *Line) stripPrefix(now time.Time) bool {
 			continue
 		}
 		// No prefix is long, and the expressions cost by the length of their input.
-		m := p.expr.FindStringSubmatch(l.Text[:min(len(l.Text), 400)])
+		m := p.expr().FindStringSubmatch(l.Text[:min(len(l.Text), 400)])
 		if m == nil {
 			continue
 		}
@@ -174,23 +174,23 @@ func (l *Line) setAuthor(host, tag string) {
 }
 
 var (
-	interfaceHeader = regexp.MustCompile(`^\d+: [\w.@-]+: <`)
+	interfaceHeader = lazy(`^\d+: [\w.@-]+: <`)
 	// Names that end in a colon at the start of a message without being hosts.
-	notAHost = regexp.MustCompile(`(?i)^(?:ib\d|ib[spPo]\d|ib_|eth\d|en[opsPx]\d|em\d|p\d+p\d|bond\d|mlx|mthca|hfi|qib|ipath|irdma|bnxt|rxe|siw|efa|roce|` +
+	notAHost = lazy(`(?i)^(?:ib\d|ib[spPo]\d|ib_|eth\d|en[opsPx]\d|em\d|p\d+p\d|bond\d|mlx|mthca|hfi|qib|ipath|irdma|bnxt|rxe|siw|efa|roce|` +
 		`nvme|scsi|host\d+$|ko2ib|o2ib|ipv[46]|psm|i40|cxgb|iw_|libi|rdma|uverbs|umad|python\d|cpu\d|port\d|rank\d|ext\d|x86|rcu|8021q|e1000|p\d$)`)
-	logLevel = regexp.MustCompile(`(?i)^(?:trace|debug|info|notice|warn|warning|err|error|fatal|critical|infiniband|nvme|scsi|[iwef])$`)
+	logLevel = lazy(`(?i)^(?:trace|debug|info|notice|warn|warning|err|error|fatal|critical|infiniband|nvme|scsi|[iwef])$`)
 )
 
 // looksLikeHost tells a pdsh prefix from a driver's or interface's name. Cluster
 // nodes are numbered; words without a digit are far more often labels.
 func looksLikeHost(name string) bool {
-	return strings.ContainsAny(name, "0123456789") && !strings.Contains(name, "_") && !notAHost.MatchString(name) &&
+	return strings.ContainsAny(name, "0123456789") && !strings.Contains(name, "_") && !notAHost().MatchString(name) &&
 		!strings.HasSuffix(name, ".c") && !strings.HasSuffix(name, ".cc")
 }
 
 // isAuthor tells "host tag:" from the first two words of a message.
 func isAuthor(header, host, tag string) bool {
-	return tag == "kernel" || looksLikeHost(host) || strings.Contains(header, tag+"[") && !logLevel.MatchString(host)
+	return tag == "kernel" || looksLikeHost(host) || strings.Contains(header, tag+"[") && !logLevel().MatchString(host)
 }
 
 func isoTime(stamp string, now time.Time) time.Time {

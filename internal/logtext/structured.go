@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -120,14 +119,14 @@ func decodeJSONLine(line []byte) []byte {
 	return record.Syslog()
 }
 
-var eventElement = regexp.MustCompile(`(?s)<Event[ >].*?</Event>`)
+var eventElement = lazy(`(?s)<Event[ >].*?</Event>`)
 
 // decodeEventXML turns each Windows <Event> into one line.
 func decodeEventXML(chunk []byte) []byte {
 	if !containsAny(chunk, "</Event>") {
 		return chunk
 	}
-	return eventElement.ReplaceAllFunc(chunk, func(element []byte) []byte {
+	return eventElement().ReplaceAllFunc(chunk, func(element []byte) []byte {
 		var event struct {
 			System struct {
 				Provider struct {
