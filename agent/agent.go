@@ -5,17 +5,15 @@ package agent
 import (
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/agent/internal/prober"
 	"github.com/rdmawatch/rdmawatch/agent/internal/source"
 	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
+	"github.com/rdmawatch/rdmawatch/agent/internal/winsource"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -65,6 +63,9 @@ type Options struct {
 	// Catalogue is used until the analyzer has sent its rules.
 	Catalogue *rules.Catalogue
 	Logger    *slog.Logger
+
+	// windows stands in for Windows in tests.
+	windows winsource.System
 }
 
 // Agent is one node's agent.
@@ -75,7 +76,7 @@ type Agent struct {
 	spool    *spool.Spool
 	sink     *sink
 	cache    cache
-	ports    *source.Ports
+	ports    portSource
 	fabrics  []*source.Fabric
 	// prober is set by Run, unless probes are off.
 	prober *prober.Prober
@@ -94,18 +95,7 @@ func New(options Options) (*Agent, error) {
 		return nil, err
 	}
 	a.sink = &sink{spool: a.spool, logger: options.Logger, states: map[string]model.Source{}}
-	a.ports = &source.Ports{
-		Sysfs: options.Sysfs, Proc: source.Proc(options.Proc), StateInterval: options.PortInterval, CounterInterval: options.CounterInterval,
-		Jitter: rand.N(time.Minute), Tools: &source.Tools{OnChange: func(answers map[string]source.Answers) { a.note(a.cache.saveAnswers(answers)) }},
-	}
-	if options.FabricSweep && len(options.FabricPorts) == 0 {
-		options.FabricPorts = []string{""}
-	}
-	for _, place := range options.FabricPorts {
-		if options.FabricSweep {
-			a.fabrics = append(a.fabrics, &source.Fabric{Place: place, Interval: options.FabricInterval})
-		}
-	}
+	a.chooseSources()
 	return a, nil
 }
 
@@ -162,83 +152,4 @@ func (a *Agent) note(err error) {
 	if err != nil {
 		a.options.Logger.Warn("cannot write to the data directory", "reason", err)
 	}
-}
-
-func (a *Agent) targets() (targets []source.Target) {
-	for i, glob := range slices.Concat(a.options.TrustedLogs, a.options.Logs) {
-		if absolute, err := filepath.Abs(glob); err == nil {
-			glob = absolute
-		}
-		targets = append(targets, source.Target{Path: glob, Trusted: i < len(a.options.TrustedLogs)})
-	}
-	return targets
-}
-
-func (a *Agent) hello() model.Event {
-	hello := &model.Agent{Version: a.options.Version, Hostname: a.hostname, Sources: []string{source.PortsName, source.CountersName}}
-	if a.options.Kmsg != Off {
-		hello.Sources = append(hello.Sources, source.KmsgName)
-	}
-	if a.options.Journal != Off {
-		hello.Sources = append(hello.Sources, source.JournalName)
-	}
-	for _, fabric := range a.fabrics {
-		hello.Sources = append(hello.Sources, fabric.Name())
-	}
-	if a.prober != nil {
-		hello.Sources = append(hello.Sources, prober.Name)
-	}
-	for _, target := range a.targets() {
-		hello.Sources = append(hello.Sources, target.SourceName())
-	}
-	return model.Event{Time: time.Now(), Agent: hello}
-}
-
-func (a *Agent) watch(ctx context.Context, briefed <-chan struct{}) {
-	var group sync.WaitGroup
-	defer group.Wait()
-	options, proc := a.options, source.Proc(a.options.Proc)
-	jobs := &source.Jobs{Interval: options.JobInterval}
-	a.ports.Jobs = jobs.Running
-	group.Go(func() { a.ports.Run(ctx, a.sink) })
-	for _, fabric := range a.fabrics {
-		group.Go(func() { fabric.Run(ctx, a.sink) })
-	}
-	if options.VendorTools {
-		group.Go(func() { a.ports.Tools.Run(ctx, a.sink, a.ports.Latest) })
-	}
-
-	journal := source.Journal{Directory: options.Journal, WantsKernel: func() bool {
-		return options.Kmsg != Off && a.sink.settledState(ctx, source.KmsgName) != model.SourceOK
-	}}
-	sink := waitingSink{a.sink, briefed}
-	if options.Journal != Off {
-		group.Go(func() { journal.Run(ctx, sink) })
-	}
-	if kmsg := (source.Kmsg{Path: options.Kmsg, Proc: proc}); options.Kmsg != Off {
-		if options.Journal != Off && options.Kmsg == "/dev/kmsg" {
-			kmsg.Covered = journal.HasKernel
-		}
-		group.Go(func() { kmsg.Run(ctx, sink) })
-	}
-	if options.Slurm {
-		if jobs.Refresh(ctx, a.sink); jobs.Installed() {
-			group.Go(func() { jobs.Run(ctx, a.sink) })
-		}
-	}
-	if configured := a.targets(); len(configured) > 0 || options.Slurm && jobs.Installed() {
-		logs := &source.Files{Proc: proc, Started: options.Started, Targets: func() []source.Target { return append(jobs.Targets(), configured...) }}
-		logs.IsOwnKernelLine = func(host string) bool {
-			return a.isSelf(host) && options.Kmsg != Off && a.sink.settledState(ctx, source.KmsgName) != model.SourceFailed
-		}
-		group.Go(func() { logs.Run(ctx, sink) })
-	}
-}
-
-func (a *Agent) isSelf(host string) bool {
-	short := func(name string) string {
-		name, _, _ = strings.Cut(strings.ToLower(name), ".")
-		return name
-	}
-	return short(host) == short(a.options.Node) || short(host) == short(a.hostname)
 }

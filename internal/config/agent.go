@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -34,9 +35,14 @@ type Agent struct {
 func defaultAgent() Agent {
 	hostname, _ := os.Hostname()
 	node, _, _ := strings.Cut(hostname, ".")
-	return Agent{
+	agent := Agent{
 		Node: node, Sysfs: "/sys", Proc: "/proc", Kmsg: "/dev/kmsg", VendorTools: true, Slurm: true, SpoolMiB: 256,
 		PortInterval: time.Second, CounterInterval: 15 * time.Second, JobInterval: 10 * time.Second, HeartbeatInterval: 5 * time.Second,
 		Probes: true, ProbeInterval: time.Second, FabricInterval: time.Minute,
 	}
+	if runtime.GOOS == "windows" {
+		// There a reading of the ports starts a program.
+		agent.Kmsg, agent.Journal, agent.Slurm, agent.Probes, agent.PortInterval = "off", "off", false, false, 5*time.Second
+	}
+	return agent
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"encoding/xml"
 	"fmt"
 	"strconv"
 	"strings"
@@ -117,38 +116,4 @@ func decodeJSONLine(line []byte) []byte {
 		record.Time, _ = time.Parse(time.RFC3339Nano, string(cmp.Or(entry.Time, entry.Stamp)))
 	}
 	return record.Syslog()
-}
-
-var eventElement = lazy(`(?s)<Event[ >].*?</Event>`)
-
-// decodeEventXML turns each Windows <Event> into one line.
-func decodeEventXML(chunk []byte) []byte {
-	if !containsAny(chunk, "</Event>") {
-		return chunk
-	}
-	return eventElement().ReplaceAllFunc(chunk, func(element []byte) []byte {
-		var event struct {
-			System struct {
-				Provider struct {
-					Name string `xml:",attr"`
-				}
-				TimeCreated struct {
-					SystemTime string `xml:",attr"`
-				}
-				EventID, Level, Computer string
-			}
-			Data    []string `xml:"EventData>Data"`
-			Message string   `xml:"RenderingInfo>Message"`
-		}
-		if xml.Unmarshal(element, &event) != nil {
-			return element
-		}
-		system := event.System
-		record := Record{Host: system.Computer, Tag: system.Provider.Name}
-		record.Time, _ = time.Parse(time.RFC3339Nano, system.TimeCreated.SystemTime)
-		record.Text = fmt.Sprintf("%s event %s, level %s: %s\n%s", system.Provider.Name, system.EventID, system.Level,
-			strings.Join(event.Data, " "), event.Message)
-		line := append(append([]byte{Break}, record.Syslog()...), Break)
-		return append(line, bytes.Repeat([]byte{'\n'}, bytes.Count(element, []byte{'\n'}))...)
-	})
 }

@@ -26,6 +26,14 @@ func (p *Parser) Batches(nodeOf func(source string) string) []model.Batch {
 		settings.node = cmp.Or(settings.node, nodeOf(settings.source))
 		settings.apply(joined)
 	}
+	for _, adapter := range p.adapters {
+		adapter.node = cmp.Or(adapter.node, nodeOf(adapter.evidence.Source))
+	}
+	for _, setting := range p.driverSettings {
+		setting.node = cmp.Or(setting.node, nodeOf(setting.evidence.Source))
+	}
+	applyDriverSettings(p.driverSettings, joined)
+	joined = placeAdapters(p.adapters, joined)
 
 	hosts := map[string]*model.Host{}
 	for _, r := range joined {

@@ -50,6 +50,9 @@ type Parser struct {
 	readings  []*reading
 	settings  []*firmwareSettings
 	latencies []nodeLatency
+
+	adapters       []*windowsAdapter
+	driverSettings []*driverSetting
 }
 
 // Output from several nodes can be interleaved, so each has its own cursor.
@@ -72,6 +75,7 @@ type cursor struct {
 	fabric   fabricNode
 	settings *firmwareSettings
 	pci      pciCursor
+	adapter  windowsAdapter
 	// latencyTable is set below perftest's latency header.
 	latencyTable bool
 }
@@ -84,7 +88,7 @@ type grammar struct {
 var loadGrammar = sync.OnceValue(func() grammar {
 	g := grammar{tokens: slices.Concat(
 		commandTokens(), linkQualityTokens(), statusTokens(), portInfoTokens(), fabricTokens(),
-		counterTokens(), settingsTokens(), interfaceTokens(), pciTokens(), perftestTokens())}
+		counterTokens(), settingsTokens(), interfaceTokens(), pciTokens(), perftestTokens(), windowsTokens())}
 	var all, telling []string
 	for _, t := range g.tokens {
 		all = append(all, t.expr)

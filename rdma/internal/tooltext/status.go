@@ -40,7 +40,7 @@ func statusTokens() []token {
 		field("lid", false, `\b(?:Base lid|port_lid)[:=] ?(`+number+`)`, func(r *reading, v string) { r.LID = decode.LID(v) }),
 		field("sm lid", false, `\bSM[ _]lid[:=] ?(`+number+`)`, func(r *reading, v string) { r.SMLID = decode.LID(v) }),
 		field("mtu", false, `\bactive_mtu[:=] ?(\d+)`, func(r *reading, v string) { r.MTU = decode.Int(v) }),
-		field("guid", false, `\b(?:Port GUID|default gid): (0x[0-9a-f]+|[0-9a-f:]{39})`, func(r *reading, v string) { r.GUID = decode.GUID(v) }),
+		field("guid", false, `\b(?:(?:Port GUID|default gid): |port_guid= ?)(0x[0-9a-f]+|[0-9a-f:]{39}|[0-9a-f:]{19})`, func(r *reading, v string) { r.GUID = decode.GUID(v) }),
 		field("layer", true, `\bLink[ _]layer[:=] ?(InfiniBand|IB|Ethernet|Unknown|Unspecified)\b`,
 			func(r *reading, v string) { r.Layer = decode.Layer(v) }),
 		// On Windows this is the port's link layer. On Linux it stands above the
