@@ -9,7 +9,7 @@ import (
 )
 
 func daemonCommands() []*cobra.Command {
-	return []*cobra.Command{standaloneCommand(), analyzerCommand(), agentCommand(), demoCommand()}
+	return append([]*cobra.Command{standaloneCommand(), analyzerCommand(), agentCommand(), demoCommand()}, serviceCommands()...)
 }
 
 func standaloneCommand() *cobra.Command {

@@ -45,12 +45,16 @@ type call struct {
 
 // Main runs a command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return execute(context.Background(), args, stdin, stdout, stderr)
+}
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRoot()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	command, err := root.ExecuteC()
+	command, err := root.ExecuteContextC(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
@@ -69,7 +73,7 @@ func newRoot() *cobra.Command {
 		Example: "  rdmawatch standalone\n  dmesg | rdmawatch diagnose -",
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.PersistentFlags().String("config", "", "settings `file` (default "+config.DefaultFile+" if it exists)")
+	root.PersistentFlags().String("config", "", "settings `file` (default "+config.SystemFile+" if it exists)")
 	config.AddFlag(root.PersistentFlags(), "data_dir", "`directory` for the agent's and the analyzer's data")
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
@@ -115,7 +119,7 @@ func run(body func(context.Context, *call) error) func(*cobra.Command, []string)
 }
 
 func (c *call) loadConfig() (config.Config, error) {
-	return config.Load(c.command.Flag("config").Value.String(), c.command.Flags())
+	return config.Load(config.FileToLoad(c.command.Flag("config").Value.String()), c.command.Flags())
 }
 
 // notef tells the user something that is no result.

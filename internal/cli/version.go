@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -9,15 +10,24 @@ import (
 )
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return strings.Trim(info.Main.Version, "()")
+	info, _ := debug.ReadBuildInfo()
+	return describeBuild(cmp.Or(info, &debug.BuildInfo{}))
+}
+
+// describeBuild names the commit. Go's version for an untagged one ends in it, and a tag gets it added.
+func describeBuild(info *debug.BuildInfo) string {
+	name := cmp.Or(strings.Trim(info.Main.Version, "()"), "devel")
+	for _, setting := range info.Settings {
+		if commit := fmt.Sprintf("%.12s", setting.Value); setting.Key == "vcs.revision" && !strings.Contains(name, commit) {
+			return name + " (" + commit + ")"
+		}
 	}
-	return "devel"
+	return name
 }
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  rdmawatch version", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version and its commit", Example: "  rdmawatch version", Args: cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) { fmt.Fprintln(command.OutOrStdout(), "rdmawatch", version()) },
 	}
 }

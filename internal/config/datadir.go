@@ -1,16 +1,45 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
-// SystemDataDir is root's data directory.
-const SystemDataDir = "/var/lib/rdmawatch"
+// SystemDataDir is root's data directory, or the Windows service's. SystemFile is the settings file that applies unless one is named.
+var SystemDataDir, SystemFile = systemPaths(runtime.GOOS)
+
+func systemPaths(system string) (dataDir, file string) {
+	if system != "windows" {
+		return "/var/lib/rdmawatch", DefaultFile
+	}
+	dataDir = cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`) + `\rdmawatch`
+	return dataDir, dataDir + `\config.yaml`
+}
+
+// FileToLoad returns Load's file, given the one that a flag names. On Windows
+// it keeps Load from DefaultFile, which any user could create there.
+func FileToLoad(named string) string {
+	if named != "" || SystemFile == DefaultFile || os.Getenv(envPrefix+"_CONFIG") != "" {
+		return named
+	}
+	file, err := os.Open(SystemFile)
+	if err != nil {
+		return os.DevNull
+	}
+	defer file.Close()
+	return SystemFile
+}
 
 func defaultDataDir() string {
 	home, err := os.UserHomeDir()
 	switch state := os.Getenv("XDG_STATE_HOME"); {
+	case runtime.GOOS == "windows":
+		// Only the service, which protects it first, makes the system's directory.
+		if local := os.Getenv("LocalAppData"); local != "" && !canList(SystemDataDir) {
+			return filepath.Join(local, "rdmawatch")
+		}
 	case os.Geteuid() == 0:
 	case state != "":
 		return filepath.Join(state, "rdmawatch")
@@ -18,6 +47,11 @@ func defaultDataDir() string {
 		return filepath.Join(home, ".local", "state", "rdmawatch")
 	}
 	return SystemDataDir
+}
+
+func canList(dir string) bool {
+	_, err := os.ReadDir(dir)
+	return err == nil
 }
 
 // AgentDir is the agent's folder in the data directory.
