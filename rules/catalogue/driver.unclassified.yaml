@@ -22,11 +22,18 @@ patterns:
     when: level < 0
     require: '\b(?:fail(?:ed|ure|s)?|errors?|err|timeout|timed out|unable|cannot|couldn.t|invalid|warning|abort\w*)\b'
     unless: 'Link (?:up|down)|error buffer at|error status/mask'
+  # By provider and level, which a Windows event has in any language, and without its message.
+  - name: windows
+    match: '\b(?:mlx4_bus|mlx4_hca|mlx4eth6|mlx4eth63|mlx5|ibbus|ipoib|ipoib6x|mthca) event (?P<event_id>\d+), level [123]:'
+    unless: 'link (?:connected to port \d )?is down'
+    summary: An RDMA driver logged event {event_id}, which no rule knows
   - name: completion-dump
     match: 'mlx5: \S+ got completion with error:'
 examples:
   - "4,911,77120031,-;mlx5_core 0000:41:00.0: mlx5_fw_tracer_init:1030:(pid 7): FWTracer: ownership lost"
   - "mlx5_core 0000:41:00.0: mlx5_cmd_check:810:(pid 5): ACCESS_REG(0x805) op_mod(0x1) failed, status bad parameter(0x3)"
+  - "mlx4_bus event 9001, level 2: SingleFunc_7_0_0"
 near_misses:
+  - "mlx4_bus event 9002, level 4: SingleFunc_7_0_0"
   - "6,911,77120031,-;mlx5_core 0000:41:00.0: firmware version: 20.39.1002"
   - "4,912,77120031,-;mlx5_core 0000:41:00.0: temp_warn:173:(pid 0): High temperature on sensors with bit set 0 8"

@@ -40,6 +40,8 @@ conditions:
   - name: port-unknown
     on: port
     when: port.state == "" && port.ipoib.no_carrier && host.carriers == 0
+    hold: 1m
+    boot_grace: 3m
     confidence: low
     summary: The IPoIB interface {netdev|} has no carrier; the state of its port is not shown
   - name: never-ready

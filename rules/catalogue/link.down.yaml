@@ -23,6 +23,7 @@ patterns:
   - name: down
     role: clue
     message: link-down
+    match: '(?P<netdev>(?:Mellanox|OpenFabrics)[\w -]{1,40}? Adapter(?: #\d+)?):? (?:Network controller link|device detected that the link(?: connected to port \d)?) is down'
     when: uptime == 0 || uptime > 120
     not_near: <<boot>>
     unless: <<code>>
@@ -32,6 +33,7 @@ patterns:
   - name: up
     role: clear
     message: link-up
+    match: '(?P<netdev>(?:Mellanox|OpenFabrics)[\w -]{1,40}? Adapter(?: #\d+)?):? (?:Network controller link|device detected that the link(?: connected to port \d)?) is up'
 conditions:
   - name: history
     on: port

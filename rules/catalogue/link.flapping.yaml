@@ -19,11 +19,13 @@ patterns:
   - name: down
     role: clue
     message: link-down
+    match: '(?P<netdev>(?:Mellanox|OpenFabrics)[\w -]{1,40}? Adapter(?: #\d+)?):? (?:Network controller link|device detected that the link(?: connected to port \d)?) is down'
     when: uptime == 0 || uptime > 120
     not_near: <<boot>>
   - name: up
     role: clue
     message: link-up
+    match: '(?P<netdev>(?:Mellanox|OpenFabrics)[\w -]{1,40}? Adapter(?: #\d+)?):? (?:Network controller link|device detected that the link(?: connected to port \d)?) is up'
   - name: removed
     role: clue
     match: 'Removed port with GUID:(?P<guid>0x[0-9a-f]+) LID range \[\d+, ?\d+\] of node: ?(?P<described><<host>>)?'

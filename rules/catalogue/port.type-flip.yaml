@@ -53,7 +53,7 @@ conditions:
       port.configured in ["infiniband", "ethernet"] && port.layer in ["infiniband", "ethernet"] &&
       port.layer != port.configured && !port.config_pending && !port.virtual
     hold: 2s
-    summary: The port runs as {layer}, although its firmware is set to {configured}
+    summary: The port runs as {layer}, although its firmware or driver is set to {configured}
   - name: history
     on: port
     when: >-
@@ -73,7 +73,7 @@ conditions:
     on: port
     when: port.retyped
     severity: info
-    summary: The port changed to {layer}, together with its firmware setting
+    summary: The port changed to {layer}, together with its setting
   - name: peer
     on: port
     when: port.opcode == 40
