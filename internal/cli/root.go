@@ -49,7 +49,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := NewRoot()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -66,7 +66,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	return status
 }
 
-func newRoot() *cobra.Command {
+// NewRoot returns the tree of commands.
+func NewRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "rdmawatch",
 		Short:   "Find and explain faults in InfiniBand and RoCE clusters",

@@ -9,9 +9,12 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// packagedVersion is set by deploy/package/build, so that the binary and its package agree.
+var packagedVersion string
+
 func version() string {
 	info, _ := debug.ReadBuildInfo()
-	return describeBuild(cmp.Or(info, &debug.BuildInfo{}))
+	return cmp.Or(packagedVersion, describeBuild(cmp.Or(info, &debug.BuildInfo{})))
 }
 
 // describeBuild names the commit. Go's version for an untagged one ends in it, and a tag gets it added.

@@ -1,0 +1,28 @@
+# rdmawatch's settings. None is needed to start. All are described in
+# /usr/share/doc/rdmawatch/docs/configuration.md, and `rdmawatch config check` tests this file.
+# To use an example, remove the # that has no space after it.
+
+# The same on every node.
+#cluster: orion
+
+# On a node: the analyzer, and the files that prove each to the other.
+#nats: tls://head.example.org:4222
+#creds: /etc/rdmawatch/agent.creds
+#tls_ca: /etc/rdmawatch/ca.pem
+
+# On a node: logs that users can write to, and logs that only root can.
+#log: ["/scratch/*/slurm-*.out"]
+#trusted_log: [/var/log/opensm.log]
+
+# On the analyzer: listening beyond loopback needs a certificate.
+#nats_listen: ":4222"
+#tls_cert: /etc/rdmawatch/head.pem
+#tls_key: /etc/rdmawatch/head.key
+
+# On the analyzer: where alerts go.
+#receivers:
+#  - {name: on-call, kind: slack, url_file: /etc/rdmawatch/slack.url, severity: critical}
+
+# On the analyzer: what nodes must have. Without it, their history and their like decide.
+#expect:
+#  - {hosts: "gpu[001-064]", ports: 8, rate: 400, link_layer: infiniband}
