@@ -10,19 +10,24 @@ import (
 // outbox is the senders' view of the service.
 type outbox struct{ *Service }
 
-// Pending is empty until the analyzer has caught up, since a receipt may be among what it has yet to read.
+// Pending is empty unless the analyzer is active and has caught up, since a receipt may be among what it has yet to read.
 func (o outbox) Pending(receiver string, limit int) ([]model.Alert, error) {
-	if !o.Ready() {
+	if !o.isActive() {
 		return nil, nil
 	}
-	return o.options.Store.Outbox(receiver, 0, limit)
+	return o.options.Store.Outbox(receiver, limit)
 }
 
-func (o outbox) Done(ctx context.Context, receiver string, seq uint64) error {
-	return o.publishAndWait(ctx, control.Message{Receipt: &control.Receipt{Receiver: receiver, Seq: seq}})
+func (o outbox) Done(ctx context.Context, receiver string, last model.Alert) error {
+	receipt := control.Receipt{Receiver: receiver, Seq: last.Seq, Incident: last.Incident.ID, Time: last.Time}
+	return o.publishAndWait(ctx, control.Message{Receipt: &receipt})
 }
 
 func (o outbox) Open() (incidents []model.Incident) {
-	o.locked(func() { incidents = o.engine.Told() })
+	o.locked(func() {
+		if o.active() {
+			incidents = o.engine.Told()
+		}
+	})
 	return incidents
 }

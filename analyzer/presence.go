@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/plain"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
+	"github.com/rdmawatch/rdmawatch/model"
 )
 
 const (
@@ -29,48 +29,51 @@ type sighting struct {
 	at      time.Time
 	backlog uint64
 	stuck   string
+	// epochs holds the last few that heartbeats have had. A restart brings a new one, but only a second agent brings one back.
+	epochs     [4]string
+	returns    int
+	returnedAt time.Time
 }
 
-func (p *presence) see(node string, backlog uint64, stuck string) {
+// hasTwins wants two returns, since a dead agent's last heartbeat may arrive late.
+func (s sighting) hasTwins(within time.Duration) bool {
+	return s.returns >= 2 && time.Since(s.returnedAt) < within
+}
+
+func (p *presence) see(node string, change func(*sighting)) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.seen[node] = sighting{time.Now(), backlog, stuck}
+	s := p.seen[node]
+	s.at = time.Now()
+	change(&s)
+	p.seen[node] = s
+}
+
+func (p *presence) seeBatch(batch *model.Batch) {
+	p.see(batch.Node, func(s *sighting) { s.backlog = batch.Backlog })
+}
+
+func (p *presence) seeHeartbeat(heartbeat bus.Heartbeat, memory time.Duration) {
+	p.see(heartbeat.Node, func(s *sighting) {
+		s.backlog, s.stuck = heartbeat.Backlog, plain.Truncate(plain.Line(heartbeat.Stuck), 200)
+		epoch := plain.Truncate(heartbeat.Epoch, 64)
+		if epoch == s.epochs[0] {
+			return
+		}
+		if slices.Contains(s.epochs[:], epoch) {
+			if time.Since(s.returnedAt) >= memory {
+				s.returns = 0
+			}
+			s.returns, s.returnedAt = s.returns+1, time.Now()
+		}
+		s.epochs = [...]string{epoch, s.epochs[0], s.epochs[1], s.epochs[2]}
+	})
 }
 
 func (p *presence) all() map[string]sighting {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return maps.Clone(p.seen)
-}
-
-// brief answers a heartbeat.
-func (s *Service) brief(heartbeat bus.Heartbeat) bus.Briefing {
-	s.presence.see(heartbeat.Node, heartbeat.Backlog, plain.Truncate(plain.Line(heartbeat.Stuck), 200))
-	s.offers.set(heartbeat.Node, heartbeat.Probes)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	briefing := bus.Briefing{Generation: fmt.Sprintf("%s/%d", s.options.Store.ID(), s.engine.Totals().Gaps)}
-	if !s.caughtUp {
-		return briefing
-	}
-	if plan := s.planFor(heartbeat.Node); plan.Digest != heartbeat.PlanDigest {
-		briefing.Probes = plan
-	}
-	if catalogue := s.engine.Catalogue(); s.ruledBy != catalogue {
-		s.ruledBy, s.ruleSet = catalogue, &bus.RuleSet{Patterns: catalogue.Patterns(), Site: catalogue.SiteFiles()}
-		s.ruleSet.Digest = digest(s.ruleSet)
-	}
-	if heartbeat.RulesDigest != s.ruleSet.Digest {
-		briefing.Rules = s.ruleSet
-	}
-	history := s.engine.History(heartbeat.Node)
-	learned := bus.Learned{
-		Expected: s.engine.Expectation(heartbeat.Node), Baselines: history.Baselines, Accepted: history.Accepted, SharedFault: history.SharedFault,
-	}
-	if learned.Digest = digest(learned); learned.Digest != heartbeat.LearnedDigest {
-		briefing.Learned = &learned
-	}
-	return briefing
 }
 
 // watchPresence tells the engine, through the stream, which agents have fallen silent or come back.
@@ -104,26 +107,31 @@ func (s *Service) watchPresence(ctx context.Context) {
 func (s *Service) presenceChanges(ctx context.Context, listening time.Duration, scheduler *schedulerView) (changes []control.Presence) {
 	var known map[string]control.Presence
 	s.locked(func() {
-		if s.caughtUp {
+		if s.active() {
 			known = s.engine.Presence()
 		}
 	})
 	seen, started := s.presence.all(), time.Now()
-	for _, node := range slices.Sorted(maps.Keys(known)) {
-		now := control.Presence{Node: node, Stuck: seen[node].stuck}
+	for node, before := range known {
+		// What has not been heard again since a start may still be so.
+		doubtful := listening < s.options.SilentAfter
+		now := control.Presence{Node: node, Stuck: seen[node].stuck, Twins: seen[node].hasTwins(s.options.SilentAfter) || before.Twins && doubtful}
+		if seen[node].epochs[0] == "" && doubtful {
+			now.Stuck = before.Stuck
+		}
 		if started.Sub(seen[node].at) > s.options.SilentAfter {
-			if listening < s.options.SilentAfter {
+			if doubtful {
 				continue
 			}
 			s.offers.set(node, probe.Offer{})
 			// A node that has just gone may have been powered down since the scheduler was last asked.
 			askedSince := started.Add(-schedulerInterval)
-			if !known[node].Silent {
+			if !before.Silent {
 				askedSince = started
 			}
 			now.Silent, now.PoweredDown = true, scheduler.isDown(ctx, node, askedSince, s)
 		}
-		if now != known[node] {
+		if now != before {
 			changes = append(changes, now)
 		}
 	}

@@ -93,7 +93,7 @@ func (s *Service) orderTest(ctx context.Context, node string, test probe.Test) (
 func (s *Service) suspect(pairs [][2]string) {
 	maps.DeleteFunc(s.suspected, func(_ [2]string, at time.Time) bool { return len(pairs) > 0 && time.Since(at) > suspectCalm })
 	for _, pair := range pairs {
-		if _, lately := s.suspected[pair]; lately || !s.caughtUp {
+		if _, lately := s.suspected[pair]; lately || !s.active() {
 			continue
 		}
 		select {

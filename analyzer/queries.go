@@ -24,9 +24,9 @@ func (s *Service) Ready() (ready bool) {
 }
 
 // Changed returns a channel that is closed at the next commit.
-func (s *Service) Changed() (committed <-chan struct{}) {
-	s.locked(func() { committed = s.committed })
-	return committed
+func (s *Service) Changed() (changed <-chan struct{}) {
+	s.locked(func() { changed = s.changed })
+	return changed
 }
 
 // publishAndWait returns once a message has gone through the stream and its effect is stored.
@@ -36,7 +36,7 @@ func (s *Service) publishAndWait(ctx context.Context, message control.Message) e
 	seq, err := s.options.Conn.PublishControl(ctx, message)
 	for err == nil {
 		changed, done := s.Changed(), false
-		if s.locked(func() { done = s.checkpoint.Seq >= seq }); done {
+		if s.locked(func() { done = s.caughtUp && s.checkpoint.Seq >= seq }); done {
 			return nil
 		}
 		select {
@@ -57,9 +57,15 @@ func (s *Service) Act(ctx context.Context, action control.Action) error {
 	return s.publishAndWait(ctx, control.Message{Action: &action})
 }
 
-// Nodes describes every node, by name.
-func (s *Service) Nodes() (nodes []model.Node) {
-	s.locked(func() { nodes = s.engine.Nodes() })
+// Agents returns the names of the nodes that have one, sorted.
+func (s *Service) Agents() (names []string) {
+	s.locked(func() { names = s.engine.Agents() })
+	return names
+}
+
+// Nodes describes those of some nodes that have an agent.
+func (s *Service) Nodes(names []string) (nodes []model.Node) {
+	s.locked(func() { nodes = s.engine.Nodes(names) })
 	seen := s.presence.all()
 	for i := range nodes {
 		last := seen[nodes[i].Name]
@@ -88,10 +94,11 @@ func (s *Service) Audit() (oddities []model.Oddity) {
 
 // Status sums up the analyzer's own health.
 func (s *Service) Status() model.Status {
-	status := model.Status{Connected: s.options.Conn.ConnectedFor() > 0}
+	status := model.Status{Connected: s.options.Conn.ConnectedFor() > 0, StoreBytes: s.options.Store.Bytes()}
 	s.locked(func() {
 		totals := s.engine.Totals()
-		status.Ready, status.Lag = s.caughtUp, s.lag
+		status.Ready, status.Lag, status.Problem = s.caughtUp, s.lag, s.problem
+		status.Active, status.Diverged = s.active(), s.role.diverged
 		status.Events, status.Malformed, status.Lost = totals.Events, totals.Malformed, totals.Lost
 		status.Rules = len(s.engine.Catalogue().All())
 		s.engine.Count(&status)

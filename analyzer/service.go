@@ -5,6 +5,7 @@ package analyzer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -20,14 +21,18 @@ import (
 	"github.com/rdmawatch/rdmawatch/store"
 )
 
-const garbageInterval = 10 * time.Minute
+const trimInterval = 10 * time.Second
 
 // Options is what a Service needs.
 type Options struct {
-	Store    *store.Store
-	Conn     *bus.Conn
-	Settings control.Settings
-	Senders  []*notify.Sender
+	Store *store.Store
+	Conn  *bus.Conn
+	// Alone is set when no other analyzer can be on this NATS, so that there is no lease to win.
+	Alone     bool
+	Stream    bus.StreamLimits
+	Retention store.Retention
+	Settings  control.Settings
+	Senders   []*notify.Sender
 	// SilentAfter is how long an agent may go without a heartbeat.
 	SilentAfter time.Duration
 	// PoweredDown returns the nodes that the scheduler has down or off. It may be nil.
@@ -47,21 +52,26 @@ type Service struct {
 	mutex      sync.Mutex
 	engine     *engine.Engine
 	checkpoint store.Checkpoint
+	// stale is set while that is not so, because the store could be neither written nor read.
+	stale bool
 	// wanted is what the settings should be; the engine learns of it through the stream.
 	wanted   control.Settings
 	ruleSet  *bus.RuleSet
 	ruledBy  *rules.Catalogue
 	caughtUp bool
 	lag      uint64
+	// problem says why reading has stopped.
+	problem string
+	role    role
 	// suspected holds when each pair was last put among the suspects.
 	suspected map[[2]string]time.Time
-	// committed is closed, and replaced, at each commit.
-	committed chan struct{}
+	// changed is closed, and replaced, at each commit and on becoming active.
+	changed chan struct{}
 }
 
 // New loads the stored state.
 func New(options Options) (*Service, error) {
-	s := &Service{options: options, wanted: options.Settings, committed: make(chan struct{})}
+	s := &Service{options: options, wanted: options.Settings, changed: make(chan struct{})}
 	s.presence.seen = map[string]sighting{}
 	s.offers.directory, s.offers.released = probe.NewDirectory(), map[string]bool{}
 	s.suspects, s.suspected = make(chan [2]string, mostSuspects), map[[2]string]time.Time{}
@@ -73,14 +83,12 @@ func (s *Service) reload() error {
 	if err != nil {
 		return err
 	}
-	checkpoint, state, err := s.options.Store.Load()
-	if err != nil {
-		return fmt.Errorf("load the store: %w", err)
-	}
 	restored := engine.New(catalogue)
-	if err := restored.Restore(state); err != nil {
+	checkpoint, err := s.options.Store.Load(restored.Restore)
+	if s.stale = err != nil; s.stale {
 		return fmt.Errorf("load the store: %w", err)
 	}
+	restored.Resume()
 	s.engine, s.checkpoint = restored, checkpoint
 	return nil
 }
@@ -94,23 +102,40 @@ func (s *Service) Run(ctx context.Context) error {
 	var group sync.WaitGroup
 	group.Go(func() { s.watchPresence(ctx) })
 	group.Go(func() { s.testSuspects(ctx) })
-	group.Go(func() { s.collectGarbage(ctx) })
+	group.Go(func() { s.trim(ctx) })
 	for _, sender := range s.options.Senders {
 		group.Go(func() { sender.Run(ctx, outbox{s}) })
 	}
-	complaint := ""
-	for ctx.Err() == nil {
+	// Reading and the lease outlast the senders, whose last receipts have to get through.
+	lastCtx, end := context.WithCancel(context.WithoutCancel(ctx))
+	var last sync.WaitGroup
+	last.Go(func() { s.keepFollowing(lastCtx) })
+	if !s.options.Alone {
+		last.Go(func() {
+			lease := s.options.Conn.NewLease(s.options.Stream)
+			s.contend(lastCtx, lease)
+			lease.Release(context.WithoutCancel(ctx))
+		})
+	}
+	group.Wait()
+	end()
+	last.Wait()
+	_ = stop() // it fails only if the connection is closed already
+	return nil
+}
+
+func (s *Service) keepFollowing(ctx context.Context) {
+	for complaint := ""; ctx.Err() == nil; clock.Sleep(ctx, 250*time.Millisecond) {
 		err := s.follow(ctx)
-		s.locked(func() { s.caughtUp = false })
+		s.locked(func() { s.caughtUp, s.problem = false, err.Error() })
 		if ctx.Err() == nil && err.Error() != complaint && s.options.Conn.ConnectedFor() > 0 {
 			complaint = err.Error()
 			s.options.Logger.Warn("the analyzer has paused, and will try again", "reason", err)
 		}
-		clock.Sleep(ctx, 250*time.Millisecond)
+		if _, lasting := errors.AsType[*bus.NewerFormatError](err); lasting {
+			clock.Sleep(ctx, time.Minute) // each try puts a tick on the stream
+		}
 	}
-	group.Wait()
-	_ = stop() // it fails only if the connection is closed already
-	return nil
 }
 
 func (s *Service) locked(do func()) {
@@ -122,10 +147,11 @@ func (s *Service) locked(do func()) {
 // SetSettings changes the rules and expectations, for the analyzer and its agents.
 func (s *Service) SetSettings(settings control.Settings) { s.locked(func() { s.wanted = settings }) }
 
-func (s *Service) collectGarbage(ctx context.Context) {
-	for clock.Sleep(ctx, garbageInterval) {
-		if err := s.options.Store.CollectGarbage(); err != nil {
-			s.options.Logger.Warn("the store's garbage collection failed", "reason", err)
+func (s *Service) trim(ctx context.Context) {
+	for complaint := ""; ctx.Err() == nil; clock.Sleep(ctx, trimInterval) {
+		if err := s.options.Store.Trim(ctx, s.options.Retention, time.Now()); err != nil && ctx.Err() == nil && err.Error() != complaint {
+			complaint = err.Error()
+			s.options.Logger.Warn("cannot delete old history", "reason", err)
 		}
 	}
 }

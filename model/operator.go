@@ -76,6 +76,13 @@ type Status struct {
 	// Connected is set while NATS is there, and Ready once the stream has been read to its end.
 	Connected bool `json:"connected"`
 	Ready     bool `json:"ready"`
+	// Problem says why it has stopped reading, such as a full disk.
+	Problem string `json:"problem,omitempty"`
+	// Active is set on the one analyzer that alerts. Diverged is set on a standby whose past is not the active one's.
+	Active   bool `json:"active"`
+	Diverged bool `json:"diverged,omitempty"`
+	// StoreBytes is the size of the store's tables.
+	StoreBytes int64 `json:"store_bytes"`
 	// Lag is the number of messages yet to be read, and Backlog that of events in agents' spools.
 	Lag       uint64 `json:"lag"`
 	Backlog   uint64 `json:"backlog"`
@@ -83,9 +90,10 @@ type Status struct {
 	Malformed uint64 `json:"malformed"`
 	Lost      uint64 `json:"lost"`
 	Rules     int    `json:"rules"`
-	// Nodes counts nodes by status, and Incidents the open roots by severity.
-	Nodes     map[string]int   `json:"nodes"`
-	Incidents map[Severity]int `json:"incidents"`
+	// Nodes counts nodes by status, Ports their ports by state, and Incidents the open roots by severity.
+	Ports     map[PortState]int `json:"ports"`
+	Nodes     map[string]int    `json:"nodes"`
+	Incidents map[Severity]int  `json:"incidents"`
 	// Signatures counts the open roots by signature.
 	Signatures map[string]int   `json:"signatures"`
 	Receivers  []ReceiverStatus `json:"receivers,omitempty"`

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
@@ -11,13 +13,8 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// An incident is stored under its id, and indexed newest first: always under
-// allPrefix, and under openPrefix until it resolves.
-const (
-	incidentPrefix = "incident/"
-	allPrefix      = "all/"
-	openPrefix     = "open/"
-)
+// An incident is stored under its id: a line with its order and its terms, separated by tabs, and then its JSON.
+const incidentPrefix = "incident/"
 
 // The errors of Incident.
 var (
@@ -25,35 +22,83 @@ var (
 	ErrAmbiguous = errors.New("several incidents' ids start like this")
 )
 
-type storedIncident struct {
-	// Order is its key in the indexes, which never changes.
-	Order    string         `json:"order"`
-	Incident model.Incident `json:"incident"`
+// listing is how an incident stands in the index.
+type listing struct {
+	order string
+	// terms is sorted.
+	terms []string
+}
+
+func (l listing) has(order, term string) bool {
+	_, found := slices.BinarySearch(l.terms, term)
+	return found && l.order == order
+}
+
+// resolvedBytes is what an incident whose record has a size counts towards the limit on resolved ones.
+func (l listing) resolvedBytes(size int64) int64 {
+	if l.has(l.order, openTerm) {
+		return 0
+	}
+	for _, term := range l.terms {
+		size += int64(len(indexKey(term, l.order)))
+	}
+	return size
 }
 
 func (w *writer) incident(incident model.Incident) {
-	stored, err := get[storedIncident](w.txn, incidentPrefix+incident.ID)
-	if errors.Is(err, badger.ErrKeyNotFound) {
-		stored.Order = fmt.Sprintf("%016x%s", math.MaxInt64-max(incident.FirstSeen.UnixMilli(), 0), incident.ID)
-		w.raw(allPrefix+stored.Order, []byte(incident.ID), 0)
-	} else if err != nil {
-		w.err = errors.Join(w.err, err)
+	now := listing{orderOf(incident.FirstSeen) + incident.ID, termsOf(incident)}
+	w.relist(incident.ID, now)
+	value := bytes.NewBufferString(now.order + "\t" + strings.Join(now.terms, "\t") + "\n")
+	w.note(json.NewEncoder(value).Encode(incident))
+	w.usage.Resolved += now.resolvedBytes(w.set(incidentPrefix+incident.ID, value.Bytes()))
+}
+
+func (w *writer) deleteIncident(id string) {
+	w.relist(id, listing{})
+	w.delete(incidentPrefix + id)
+}
+
+// relist brings the index up to date, and takes the incident's old record out of the usage.
+func (w *writer) relist(id string, now listing) {
+	var before listing
+	item, err := find(w.before, incidentPrefix+id)
+	if w.note(err); item != nil {
+		value, err := valueOf(item)
+		w.note(err)
+		line, _, _ := bytes.Cut(value, []byte("\n"))
+		fields := strings.Split(string(line), "\t")
+		before = listing{fields[0], fields[1:]}
+		w.usage.Resolved -= before.resolvedBytes(w.sizeOf(item))
 	}
-	stored.Incident = incident
-	put(w, incidentPrefix+incident.ID, stored, 0)
-	if incident.State == model.Resolved {
-		w.raw(openPrefix+stored.Order, nil, 0)
-	} else {
-		w.raw(openPrefix+stored.Order, []byte(incident.ID), 0)
+	for _, term := range before.terms {
+		if !now.has(before.order, term) {
+			w.delete(indexKey(term, before.order))
+		}
 	}
+	for _, term := range now.terms {
+		if !before.has(now.order, term) {
+			w.set(indexKey(term, now.order), nil)
+		}
+	}
+}
+
+func decodeIncident(item *badger.Item) (incident model.Incident, err error) {
+	value, err := valueOf(item)
+	if _, data, _ := bytes.Cut(value, []byte("\n")); err == nil {
+		err = json.Unmarshal(data, &incident)
+	}
+	return incident, err
 }
 
 // Incident returns the incident with an id, or the only one whose id starts so.
 func (s *Store) Incident(id string) (model.Incident, error) {
 	var found []model.Incident
-	err := eachValue(s, incidentPrefix+strings.ToLower(id), "", func(stored storedIncident) bool {
-		found = append(found, stored.Incident)
-		return len(found) < 2
+	err := s.db.View(func(txn *badger.Txn) error {
+		return each(txn, incidentPrefix+strings.ToLower(id), func(_ string, item *badger.Item) (bool, error) {
+			incident, err := decodeIncident(item)
+			found = append(found, incident)
+			return len(found) < 2, err
+		})
 	})
 	switch {
 	case err != nil:
@@ -64,42 +109,4 @@ func (s *Store) Incident(id string) (model.Incident, error) {
 		return model.Incident{}, fmt.Errorf("%q: %w, such as %s and %s", id, ErrAmbiguous, found[0].ID, found[1].ID)
 	}
 	return found[0], nil
-}
-
-// Query selects a page of incidents.
-type Query struct {
-	// All includes resolved incidents.
-	All bool
-	// Keep filters, unless it is nil.
-	Keep func(model.Incident) bool
-	// After is the cursor that the previous page returned.
-	After string
-	// Limit is the size of the page, or 0 for everything.
-	Limit int
-}
-
-// Incidents returns a page, newest first, and the next one's cursor or "".
-func (s *Store) Incidents(query Query) (page []model.Incident, next string, err error) {
-	index, last := openPrefix, ""
-	if query.All {
-		index = allPrefix
-	}
-	page = []model.Incident{}
-	err = s.db.View(func(txn *badger.Txn) error {
-		return each(txn, index, query.After, func(order string, id []byte) (bool, error) {
-			stored, err := get[storedIncident](txn, incidentPrefix+string(id))
-			switch {
-			case err != nil:
-				return false, err
-			case query.Keep != nil && !query.Keep(stored.Incident):
-			case len(page) == query.Limit && query.Limit > 0:
-				next = last
-				return false, nil
-			default:
-				page, last = append(page, stored.Incident), order
-			}
-			return true, nil
-		})
-	})
-	return page, next, err
 }

@@ -1,45 +1,63 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
+	"slices"
+
+	"github.com/dgraph-io/badger/v4"
 
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// Delivery is an alert that one receiver has yet to get.
+const outboxPrefix = "outbox/"
+
+// Delivery is an alert for one receiver.
 type Delivery struct {
 	Receiver string
 	Alert    model.Alert
 }
 
-func outboxPrefix(receiver string) string { return "outbox/" + url.PathEscape(receiver) + "/" }
-func outboxOrder(seq uint64) string       { return fmt.Sprintf("%016x", seq) }
+func outboxOf(receiver string) string { return outboxPrefix + url.PathEscape(receiver) + "/" }
 
-func (w *writer) outbox(deliveries []Delivery, delivered map[string]uint64) {
-	for _, delivery := range deliveries {
-		put(w, outboxPrefix(delivery.Receiver)+outboxOrder(delivery.Alert.Seq), delivery.Alert, 0)
-	}
-	for receiver, seq := range delivered {
-		var done []string
-		w.err = errors.Join(w.err, each(w.txn, outboxPrefix(receiver), "", func(order string, _ []byte) (bool, error) {
-			if order <= outboxOrder(seq) {
-				done = append(done, order)
+func (d Delivery) key() string { return fmt.Sprintf("%s%016x", outboxOf(d.Receiver), d.Alert.Seq) }
+
+func (w *writer) outbox(added, delivered []Delivery) {
+	for _, last := range delivered {
+		covered := w.coveredBy(last, added)
+		added = slices.DeleteFunc(slices.Clone(added), func(d Delivery) bool { return d.Receiver == last.Receiver && covered(d.Alert) })
+		w.note(each(w.before, outboxOf(last.Receiver), func(order string, item *badger.Item) (bool, error) {
+			alert, err := decode[model.Alert](item)
+			if err != nil || !covered(alert) {
+				return false, err
 			}
-			return order < outboxOrder(seq), nil
+			w.delete(outboxOf(last.Receiver) + order)
+			return true, nil
 		}))
-		for _, order := range done {
-			w.raw(outboxPrefix(receiver)+order, nil, 0)
-		}
+	}
+	for _, delivery := range added {
+		put(w, delivery.key(), delivery.Alert)
 	}
 }
 
-// Outbox returns up to limit of a receiver's waiting alerts after a Seq, oldest first.
-func (s *Store) Outbox(receiver string, after uint64, limit int) (alerts []model.Alert, err error) {
-	err = eachValue(s, outboxPrefix(receiver), outboxOrder(after), func(alert model.Alert) bool {
-		alerts = append(alerts, alert)
-		return len(alerts) < limit
-	})
-	return alerts, err
+// coveredBy returns the test for the alerts that have gone out once last has. An analyzer of another
+// version, or with another past, numbers its alerts otherwise. Then their times decide.
+func (w *writer) coveredBy(last Delivery, added []Delivery) func(model.Alert) bool {
+	ours, _, err := get[model.Alert](w.before, last.key())
+	w.note(err)
+	if i := slices.IndexFunc(added, func(d Delivery) bool { return d.Alert.Seq == last.Alert.Seq }); i >= 0 {
+		ours = added[i].Alert
+	}
+	isLast := func(a model.Alert) bool {
+		return a.Incident.ID == last.Alert.Incident.ID && a.Time.Equal(last.Alert.Time)
+	}
+	if isLast(ours) {
+		return func(a model.Alert) bool { return a.Seq <= ours.Seq }
+	}
+	return func(a model.Alert) bool { return a.Time.Before(last.Alert.Time) || isLast(a) }
+}
+
+// Outbox returns up to limit of a receiver's waiting alerts, oldest first.
+func (s *Store) Outbox(receiver string, limit int) ([]model.Alert, error) {
+	return list[model.Alert](s, outboxOf(receiver), limit)
 }

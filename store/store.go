@@ -2,8 +2,6 @@
 package store
 
 import (
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,34 +9,45 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
 
 	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// Format is the version of the keys and values that this build writes.
-const Format = 1
+// format is the version of the keys and values that this build writes.
+const format = 1
 
 const (
+	headerFile    = "format.json"
 	checkpointKey = "checkpoint"
 	statePrefix   = "state/"
-	eventLife     = 7 * 24 * time.Hour
-	jobLife       = 30 * 24 * time.Hour
 )
 
 // Store is safe for concurrent use.
 type Store struct {
-	db *badger.DB
-	id string
+	db  *badger.DB
+	dir string
+	// writing lets one writer at a time read what it changes.
+	writing sync.Mutex
+	// interrupted is set while the journal may hold a change that is only partly made.
+	interrupted bool
 }
 
 // header is in a file of its own, so that a newer store is refused before Badger touches it.
 type header struct {
-	Format int    `json:"format"`
-	ID     string `json:"id"`
+	Format int `json:"format"`
+}
+
+func (h header) check(what string) error {
+	if h.Format != format {
+		return fmt.Errorf("%s has format %d, and this rdmawatch reads format %d; upgrade rdmawatch", what, h.Format, format)
+	}
+	return nil
 }
 
 // Open opens the store in dir, creating it if need be.
@@ -46,50 +55,63 @@ func Open(dir string, logger *slog.Logger) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, "format.json")
+	path := filepath.Join(dir, headerFile)
 	h, err := files.ReadJSON[header](path)
 	if errors.Is(err, fs.ErrNotExist) {
-		h = header{Format, rand.Text()}
+		h = header{format}
 		err = files.WriteJSON(path, h, 0o600)
+	}
+	s := &Store{dir: dir, interrupted: true}
+	if err == nil {
+		err = errors.Join(h.check("the store in "+dir), s.needRoom(leastRoom))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if h.Format != Format {
-		return nil, fmt.Errorf("the store in %s has format %d, and this rdmawatch reads format %d; upgrade rdmawatch", dir, h.Format, Format)
+	if err := removeUnsized(dir); err != nil {
+		return nil, err
 	}
-	// Values above the threshold count 12 bytes towards a transaction's limit,
-	// which at these sizes leaves room for some 9,000 records of any length.
-	db, err := badger.Open(badger.DefaultOptions(dir).WithSyncWrites(true).WithLogger(badgerLogger{logger}).
-		WithMemTableSize(32 << 20).WithNumMemtables(2).WithValueThreshold(512).WithValueLogFileSize(64 << 20).
-		WithBlockCacheSize(16 << 20).WithNumCompactors(2).WithDetectConflicts(false).WithMetricsEnabled(false))
+	// Nearly all values stay in the tree, where compaction frees them: the value log is collected only
+	// after compactions, which bare keys would hardly ever cause. They are compressed one by one.
+	s.db, err = badger.Open(badger.DefaultOptions(dir).WithSyncWrites(true).WithLogger(badgerLogger{logger}).
+		WithMemTableSize(memTableBytes).WithNumMemtables(2).WithValueThreshold(64 << 10).WithValueLogFileSize(64 << 20).
+		WithCompression(options.None).WithBlockCacheSize(0).WithNumLevelZeroTables(3).WithNumCompactors(2).
+		WithDetectConflicts(false).WithMetricsEnabled(false))
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	return &Store{db, h.ID}, nil
+	if err := s.finishJournal(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
-// ID tells this store from any other.
-func (s *Store) ID() string { return s.id }
-
-// Close flushes and closes the store.
-func (s *Store) Close() error { return s.db.Close() }
-
-// CollectGarbage gives back the space of overwritten and expired values.
-func (s *Store) CollectGarbage() error {
-	for {
-		if err := s.db.RunValueLogGC(0.5); errors.Is(err, badger.ErrNoRewrite) || errors.Is(err, badger.ErrRejected) {
-			return nil
-		} else if err != nil {
-			return err
+// removeUnsized removes the logs that a kill has left empty, as they were being made or deleted. Badger will not open beside one.
+func removeUnsized(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		kind := filepath.Ext(entry.Name())
+		if info, gone := entry.Info(); gone == nil && info.Size() == 0 && (kind == ".mem" || kind == ".vlog") {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}
+	return err
+}
+
+// Close flushes and closes the store. On a full disk it leaves the flush to the next Open; every commit is safe without it.
+func (s *Store) Close() error {
+	if err := s.needRoom(memTableBytes); err != nil {
+		return err
+	}
+	return s.db.Close()
 }
 
 // Checkpoint is how far into which stream the stored state reaches.
 type Checkpoint struct {
 	Stream string `json:"stream"`
 	Seq    uint64 `json:"seq"`
+	// Time is the broker's stamp on that message.
+	Time time.Time `json:"time,omitzero"`
 }
 
 // Step is all that some messages of the stream changed.
@@ -98,114 +120,49 @@ type Step struct {
 	// State holds engine records by key. A nil value deletes one.
 	State     map[string][]byte
 	Incidents []model.Incident
-	Events    []model.NodeEvent
-	Jobs      []model.JobRun
-	// Deliveries join the outbox. Delivered removes each receiver's up to a Seq.
-	Deliveries []Delivery
-	Delivered  map[string]uint64
+	// Events are in the order of their numbers.
+	Events []model.NodeEvent
+	Jobs   []model.JobRun
+	// Deliveries join the outbox. Each of Delivered then leaves it, with all before it for its receiver.
+	Deliveries, Delivered []Delivery
 }
 
-// Commit stores a step in one transaction, which is on disk when it returns.
+// Commit stores a step whole or not at all. It is on disk when Commit returns.
 func (s *Store) Commit(step Step) error {
-	return s.db.Update(func(txn *badger.Txn) error {
-		w := writer{txn: txn}
-		put(&w, checkpointKey, step.Checkpoint, 0)
+	return s.write(commitRoom, func(w *writer) {
+		put(w, checkpointKey, step.Checkpoint)
 		for key, value := range step.State {
-			w.raw(statePrefix+key, value, 0)
+			if value == nil {
+				w.delete(statePrefix + key)
+			} else {
+				w.set(statePrefix+key, value)
+			}
 		}
 		for _, incident := range step.Incidents {
 			w.incident(incident)
 		}
-		for _, event := range step.Events {
-			put(&w, eventKey(event.Number), event, eventLife)
-		}
-		for _, run := range step.Jobs {
-			put(&w, jobKey(run), run, jobLife)
-		}
+		w.events(step.Events, step.Checkpoint.Time)
+		w.jobs(step.Jobs)
 		w.outbox(step.Deliveries, step.Delivered)
-		return w.err
 	})
 }
 
-// Load returns the checkpoint and the engine's records.
-func (s *Store) Load() (checkpoint Checkpoint, state map[string][]byte, err error) {
-	state = map[string][]byte{}
-	err = s.db.View(func(txn *badger.Txn) error {
-		if checkpoint, err = get[Checkpoint](txn, checkpointKey); err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
-			return err
-		}
-		return each(txn, statePrefix, "", func(key string, value []byte) (bool, error) {
-			state[key] = value
-			return true, nil
-		})
-	})
-	return checkpoint, state, err
-}
-
-// writer keeps a transaction's first error.
-type writer struct {
-	txn *badger.Txn
-	err error
-}
-
-// raw sets a key, or deletes it if value is nil. A life of 0 is for ever.
-func (w *writer) raw(key string, value []byte, life time.Duration) {
-	switch {
-	case w.err != nil:
-	case value == nil:
-		w.err = w.txn.Delete([]byte(key))
-	case life > 0:
-		w.err = w.txn.SetEntry(badger.NewEntry([]byte(key), value).WithTTL(life))
-	default:
-		w.err = w.txn.Set([]byte(key), value)
-	}
-}
-
-func put[T any](w *writer, key string, value T, life time.Duration) {
-	data, err := json.Marshal(value)
-	w.err = errors.Join(w.err, err)
-	w.raw(key, data, life)
-}
-
-func get[T any](txn *badger.Txn, key string) (value T, err error) {
-	item, err := txn.Get([]byte(key))
+// Load hands each of the engine's records to restore, and returns the checkpoint that they stand at.
+func (s *Store) Load(restore func(key string, value []byte) error) (checkpoint Checkpoint, err error) {
+	txn, err := s.snapshot()
 	if err != nil {
-		return value, err
+		return checkpoint, err
 	}
-	err = item.Value(func(data []byte) error { return json.Unmarshal(data, &value) })
-	return value, err
-}
-
-// each visits the keys under a prefix that sort after a given one, without the prefix, while visit wants more.
-func each(txn *badger.Txn, prefix, after string, visit func(key string, value []byte) (more bool, err error)) error {
-	iterator := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix)})
-	defer iterator.Close()
-	start := prefix + after
-	if after != "" {
-		start += "\x00"
+	defer txn.Discard()
+	if checkpoint, _, err = get[Checkpoint](txn, checkpointKey); err != nil {
+		return checkpoint, err
 	}
-	for iterator.Seek([]byte(start)); iterator.Valid(); iterator.Next() {
-		value, err := iterator.Item().ValueCopy(nil)
+	return checkpoint, each(txn, statePrefix, func(key string, item *badger.Item) (bool, error) {
+		value, err := valueOf(item)
 		if err != nil {
-			return err
+			return false, err
 		}
-		if more, err := visit(string(iterator.Item().Key()[len(prefix):]), value); err != nil || !more {
-			return err
-		}
-	}
-	return nil
-}
-
-// eachValue is each for JSON values.
-func eachValue[T any](s *Store, prefix, after string, visit func(T) (more bool)) error {
-	return s.db.View(func(txn *badger.Txn) error {
-		return each(txn, prefix, after, func(_ string, data []byte) (bool, error) {
-			var value T
-			if err := json.Unmarshal(data, &value); err != nil {
-				return false, err
-			}
-			return visit(value), nil
-		})
+		return true, restore(key, value)
 	})
 }
 

@@ -2,40 +2,74 @@ package store
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/dgraph-io/badger/v4"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-func TestStepsAreThereAfterReopening(t *testing.T) {
-	dir := t.TempDir()
+func openStore(t *testing.T, dir string) *Store {
+	t.Helper()
 	s, err := Open(dir, testkit.Logger(t))
 	testkit.Must(t, err)
-	older := model.Incident{ID: "abc1", State: model.Open, FirstSeen: time.Unix(100, 0)}
-	newer := model.Incident{ID: "abd2", State: model.Open, FirstSeen: time.Unix(200, 0)}
+	t.Cleanup(func() { testkit.Must(t, s.Close()) })
+	return s
+}
+
+func stateOf(t *testing.T, s *Store) (Checkpoint, map[string]string) {
+	t.Helper()
+	state := map[string]string{}
+	checkpoint, err := s.Load(func(key string, value []byte) error { state[key] = string(value); return nil })
+	testkit.Must(t, err)
+	return checkpoint, state
+}
+
+func idsOf(t *testing.T, s *Store, query Query) (ids []string) {
+	t.Helper()
+	for {
+		page, next, err := s.Incidents(query)
+		testkit.Must(t, err)
+		for _, incident := range page {
+			ids = append(ids, incident.ID)
+		}
+		if query.After = next; next == "" {
+			return ids
+		}
+	}
+}
+
+func alertAt(seq uint64, id string, second int64) model.Alert {
+	return model.Alert{Seq: seq, Time: time.Unix(second, 0), Incident: model.Incident{ID: id}}
+}
+
+func TestStepsAreThereAfterReopening(t *testing.T) {
+	dir := t.TempDir()
+	s := openStore(t, dir)
+	older := model.Incident{ID: "abc1", Signature: "a", Severity: model.Info, State: model.Open, FirstSeen: time.Unix(100, 0)}
+	newer := model.Incident{ID: "abd2", Signature: "a", Severity: model.Info, State: model.Open, FirstSeen: time.Unix(200, 0)}
 	testkit.Must(t, s.Commit(Step{
 		State: map[string][]byte{"kept": []byte("1"), "dropped": []byte("2")}, Incidents: []model.Incident{older, newer},
-		Deliveries: []Delivery{{"a", model.Alert{Seq: 1}}, {"a", model.Alert{Seq: 2}}, {"a/b", model.Alert{Seq: 1}}},
+		Deliveries: []Delivery{{"a", alertAt(1, "x", 1)}, {"a", alertAt(2, "y", 1)}, {"a/b", alertAt(1, "x", 1)}},
 	}))
 	newer.State = model.Resolved
 	testkit.Must(t, s.Commit(Step{
-		Checkpoint: Checkpoint{"s", 9}, State: map[string][]byte{"dropped": nil}, Incidents: []model.Incident{newer}, Delivered: map[string]uint64{"a": 1},
+		Checkpoint: Checkpoint{Seq: 9}, State: map[string][]byte{"dropped": nil}, Incidents: []model.Incident{newer}, Delivered: []Delivery{{"a", alertAt(1, "x", 1)}},
 	}))
 	testkit.Must(t, s.Close())
 
-	s, err = Open(dir, testkit.Logger(t))
-	testkit.Must(t, err)
-	defer s.Close()
-	if checkpoint, state, err := s.Load(); err != nil || checkpoint.Seq != 9 || len(state) != 1 {
-		t.Errorf("got %v, %v, %v", checkpoint, state, err)
+	s = openStore(t, dir)
+	if checkpoint, state := stateOf(t, s); checkpoint.Seq != 9 || len(state) != 1 || state["kept"] != "1" {
+		t.Errorf("got %v, %v", checkpoint, state)
 	}
-	open, _, _ := s.Incidents(Query{})
-	all, _, _ := s.Incidents(Query{All: true})
-	if len(open) != 1 || open[0].ID != "abc1" || len(all) != 2 || all[0].ID != "abd2" {
+	if open, all := idsOf(t, s, Query{}), idsOf(t, s, Query{All: true}); fmt.Sprint(open, all) != "[abc1] [abd2 abc1]" {
 		t.Errorf("open %v, all %v", open, all)
 	}
 	for prefix, want := range map[string]error{"abd": nil, "ab": ErrAmbiguous, "x": ErrNotFound} {
@@ -44,17 +78,74 @@ func TestStepsAreThereAfterReopening(t *testing.T) {
 		}
 	}
 	for receiver, want := range map[string]uint64{"a": 2, "a/b": 1} {
-		if alerts, err := s.Outbox(receiver, 0, 10); err != nil || len(alerts) != 1 || alerts[0].Seq != want {
+		if alerts, err := s.Outbox(receiver, 10); err != nil || len(alerts) != 1 || alerts[0].Seq != want {
 			t.Errorf("%s has %v, %v", receiver, alerts, err)
 		}
 	}
 }
 
+func TestReceiptClearsWhatWasSentWhoeverNumberedIt(t *testing.T) {
+	waiting := []Delivery{{"r", alertAt(1, "a", 10)}, {"r", alertAt(2, "b", 20)}, {"r", alertAt(3, "c", 20)}, {"r", alertAt(4, "d", 30)}}
+	for name, receipt := range map[string]model.Alert{"ours": alertAt(2, "b", 20), "ahead": alertAt(70, "b", 20), "behind": alertAt(1, "b", 20)} {
+		for _, stored := range []int{0, 1, 4} {
+			s := openStore(t, t.TempDir())
+			testkit.Must(t, s.Commit(Step{Deliveries: waiting[:stored]}))
+			testkit.Must(t, s.Commit(Step{Deliveries: waiting[stored:], Delivered: []Delivery{{"r", receipt}}}))
+			testkit.Must(t, s.Commit(Step{Delivered: []Delivery{{"r", receipt}}}))
+			if left, err := s.Outbox("r", 10); err != nil || len(left) != 2 || left[0].Seq != 3 {
+				t.Errorf("%s, with %d stored before: left %v, %v", name, stored, left, err)
+			}
+		}
+	}
+}
+
+func TestStepTooLargeForATransactionIsWholeEvenAfterAKill(t *testing.T) {
+	const many = 60_000
+	stepTo := func(value string) Step {
+		step := Step{State: map[string][]byte{}}
+		for i := range many {
+			step.State[strconv.Itoa(i)] = []byte(value)
+		}
+		return step
+	}
+	allAre := func(s *Store, want string) {
+		t.Helper()
+		_, state := stateOf(t, s)
+		if maps.DeleteFunc(state, func(_, value string) bool { return value != want }); len(state) != many {
+			t.Fatalf("%d of %d records are %s", len(state), many, want)
+		}
+	}
+	dir := t.TempDir()
+	s := openStore(t, dir)
+	testkit.Must(t, s.Commit(stepTo("old")))
+	allAre(s, "old")
+
+	// The kill comes when the journal is written and one record has been changed.
+	var w writer
+	for key, value := range stepTo("new").State {
+		w.set(statePrefix+key, value)
+	}
+	if err := s.transact(w.records); !errors.Is(err, badger.ErrTxnTooBig) {
+		t.Fatalf("the step is not too large: %v", err)
+	}
+	testkit.Must(t, errors.Join(s.journal(w.records), s.transact(w.records[:1]), s.Close()))
+	allAre(openStore(t, dir), "new")
+}
+
+func TestLogsThatAKillLeftEmptyDoNotKeepTheStoreShut(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Must(t, openStore(t, dir).Close())
+	testkit.Write(t, dir+"/00007.mem", "")
+	testkit.Write(t, dir+"/000007.vlog", "")
+	testkit.Must(t, openStore(t, dir).Commit(Step{}))
+}
+
 func TestNewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Write(t, dir+"/format.json", `{"format":99}`)
+	testkit.Write(t, dir+"/00001.mem", "")
 	_, err := Open(dir, testkit.Logger(t))
-	if entries, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "has format 99") || len(entries) != 1 {
+	if entries, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "has format 99") || len(entries) != 2 {
 		t.Errorf("got %v, and the directory has %v", err, entries)
 	}
 }

@@ -7,12 +7,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+const (
+	// choiceTime is how long one of several analyzers has to answer.
+	choiceTime = 3 * time.Second
+	callTime   = 2 * time.Minute
 )
 
 // Client calls an analyzer.
@@ -26,7 +35,44 @@ type Client struct {
 // NewClient returns a client. A nil tlsConfig trusts the system's authorities.
 func NewClient(address, origin, token string, tlsConfig *tls.Config) *Client {
 	transport := &http.Transport{TLSClientConfig: tlsConfig, Proxy: http.ProxyFromEnvironment}
-	return &Client{strings.TrimSuffix(address, "/"), origin, token, &http.Client{Timeout: 2 * time.Minute, Transport: transport}}
+	return &Client{strings.TrimSuffix(address, "/"), origin, token, &http.Client{Transport: transport}}
+}
+
+// Choose returns the client whose analyzer is active or, failing that, the fittest.
+func Choose(ctx context.Context, clients []*Client) (*Client, error) {
+	if len(clients) == 1 {
+		return clients[0], nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, choiceTime)
+	defer cancel()
+	type reply struct {
+		client *Client
+		status model.Status
+		err    error
+	}
+	replies := make(chan reply, len(clients))
+	for _, client := range clients {
+		go func() {
+			status, err := Get[model.Status](ctx, client, "/status", nil)
+			replies <- reply{client, status, err}
+		}()
+	}
+	var best reply
+	var failures error
+	for range clients {
+		switch r := <-replies; {
+		case r.err != nil:
+			failures = errors.Join(failures, r.err)
+		case r.status.Active:
+			return r.client, nil
+		case best.client == nil || r.status.Ready && !best.status.Ready:
+			best = r
+		}
+	}
+	if best.client == nil {
+		return nil, failures
+	}
+	return best.client, nil
 }
 
 // Get fetches a route below /api/v1.
@@ -60,30 +106,42 @@ func List[T any](ctx context.Context, c *Client, path string, query url.Values, 
 	}
 }
 
-func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (answer T, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+prefix+path, bytes.NewReader(body))
+func call[T any](ctx context.Context, c *Client, method, path string, request []byte) (answer T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTime)
+	defer cancel()
+	body, err := c.do(ctx, method, path, request)
 	if err != nil {
 		return answer, err
+	}
+	defer body.Close()
+	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		return answer, fmt.Errorf("%s does not answer like an analyzer: %w", c.URL, err)
+	}
+	return answer, nil
+}
+
+// do returns the body of a successful answer.
+func (c *Client) do(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.URL+prefix+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := c.http.Do(request)
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return answer, fmt.Errorf("no analyzer answers at %s (from %s): %w\n%s", c.URL, c.Origin, wrapper.Err, Advice)
+		return nil, fmt.Errorf("no analyzer answers at %s (from %s): %w\n%s", c.URL, c.Origin, wrapper.Err, Advice)
 	} else if err != nil {
-		return answer, err
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		failure := &Error{Status: response.StatusCode}
-		if json.NewDecoder(response.Body).Decode(failure) != nil || failure.Message == "" {
-			failure.Message = c.URL + " answers " + response.Status
-		}
-		return answer, failure
+	failure := &Error{Status: response.StatusCode}
+	if json.NewDecoder(response.Body).Decode(failure) != nil || failure.Message == "" {
+		failure.Message = c.URL + " answers " + response.Status
 	}
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
-		return answer, fmt.Errorf("%s does not answer like an analyzer: %w", c.URL, err)
-	}
-	return answer, nil
+	return nil, failure
 }
 
 // Advice is what to do when no analyzer can be found.

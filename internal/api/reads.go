@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/why"
@@ -24,33 +23,23 @@ type Page struct {
 	Next        string             `json:"next,omitempty"`
 }
 
+// searchTime is how long a listing searches before it answers with what it has, and a cursor.
+const searchTime = 2 * time.Second
+
 func (s *Server) listIncidents(r *http.Request) (page Page, err error) {
 	p := readParams(r, "all", "node", "signature", "severity", "state", "job", "text", "since", "until", "caused_by", "roots")
-	hosts, since, until, roots := p.hosts("node"), p.time("since"), p.time("until"), p.flag("roots")
-	severity := model.Severity(p.oneOf("severity", "info", "warning", "critical"))
-	state := model.State(p.oneOf("state", "open", "acknowledged", "resolved"))
-	job, causedBy, text := p.Get("job"), p.Get("caused_by"), strings.ToLower(p.Get("text"))
-	query := store.Query{All: p.flag("all") || state == model.Resolved, After: p.Get("after"), Limit: p.limit()}
-	query.Keep = func(i model.Incident) bool {
-		return (hosts.Has(i.Node) || slices.ContainsFunc(i.Affected, hosts.Has)) &&
-			model.MatchesSignature(p.Get("signature"), i.Signature) && i.Severity.Rank() >= severity.Rank() &&
-			(state == "" || i.State == state) && (job == "" || slices.Contains(i.Jobs, job)) &&
-			(causedBy == "" || i.CausedBy == causedBy) && (!roots || i.CausedBy == "") &&
-			(i.State != model.Resolved || !i.ResolvedAt.Before(since)) && (until.IsZero() || !i.FirstSeen.After(until)) &&
-			(text == "" || mentions(i, text))
+	query := store.Query{
+		All: p.flag("all"), Roots: p.flag("roots"), Nodes: p.hosts("node"), Since: p.time("since"), Until: p.time("until"),
+		Severity:  model.Severity(p.oneOf("severity", "info", "warning", "critical")),
+		State:     model.State(p.oneOf("state", "open", "acknowledged", "resolved")),
+		Signature: p.Get("signature"), Job: p.Get("job"), CausedBy: p.Get("caused_by"), Text: p.Get("text"),
+		After: p.Get("after"), Limit: p.limit(), Deadline: time.Now().Add(searchTime),
 	}
 	if p.err != nil {
 		return page, p.err
 	}
 	page.Incidents, page.Next, err = s.Store.Incidents(query)
 	return page, err
-}
-
-func mentions(incident model.Incident, lowerText string) bool {
-	has := func(s string) bool { return strings.Contains(strings.ToLower(s), lowerText) }
-	return has(incident.Summary) || has(incident.Signature) || has(incident.Place()) || has(incident.Peer) ||
-		slices.ContainsFunc(incident.Evidence, func(e model.Evidence) bool { return has(e.Text) }) ||
-		slices.ContainsFunc(incident.Notes, func(n model.Note) bool { return has(n.Text) })
 }
 
 func (s *Server) showIncident(r *http.Request) (model.Incident, error) {
@@ -60,7 +49,8 @@ func (s *Server) showIncident(r *http.Request) (model.Incident, error) {
 func (s *Server) listNodes(r *http.Request) (page Page, err error) {
 	p := readParams(r, "node", "brief")
 	hosts, brief := p.hosts("node"), p.flag("brief")
-	page.Nodes, page.Next = pageOf(p, slices.DeleteFunc(s.Service.Nodes(), func(n model.Node) bool { return !hosts.Has(n.Name) }))
+	names, next := pageOf(p, slices.DeleteFunc(s.Service.Agents(), func(name string) bool { return !hosts.Has(name) }))
+	page.Nodes, page.Next = s.Service.Nodes(names), next
 	for i := 0; brief && i < len(page.Nodes); i++ {
 		page.Nodes[i].Ports, page.Nodes[i].Sources = nil, nil
 	}
@@ -75,6 +65,7 @@ func (s *Server) listEvents(r *http.Request) (page Page, err error) {
 		return page, p.err
 	}
 	page.Events = []model.NodeEvent{}
+	deadline := time.Now().Add(searchTime)
 	err = s.Store.Events(before, func(event model.NodeEvent) bool {
 		wanted := hosts.Has(event.Node) && (kind == "" || event.Kind() == kind) && !event.Time.Before(since) &&
 			(signature == "" || event.Log != nil && model.MatchesSignature(signature, event.Log.Rule))
@@ -83,7 +74,10 @@ func (s *Server) listEvents(r *http.Request) (page Page, err error) {
 		} else if wanted {
 			page.Events = append(page.Events, event)
 		}
-		return page.Next == "" && r.Context().Err() == nil
+		if page.Next == "" && time.Now().After(deadline) {
+			page.Next = strconv.FormatUint(event.Number, 10)
+		}
+		return page.Next == ""
 	})
 	return page, err
 }
@@ -115,7 +109,7 @@ func (s *Server) why(r *http.Request) (why.Answer, error) {
 	if p.err != nil {
 		return why.Answer{}, p.err
 	}
-	return why.Ask(s.Store, s.Service.Nodes(), question, time.Now().UTC())
+	return why.Ask(s.Store, s.Service.Nodes, question, time.Now().UTC())
 }
 
 func (s *Server) status(*http.Request) (model.Status, error) {

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
@@ -22,6 +23,8 @@ const (
 	prefix       = "/api/v1"
 	maxBodyBytes = 64 << 10
 	signInLife   = time.Hour
+	// requestTime leaves room for the longest probe, and ends before the listener gives up.
+	requestTime = 115 * time.Second
 )
 
 // Server answers for one analyzer.
@@ -60,6 +63,7 @@ func (s *Server) Handler() http.Handler {
 	api.Handle("GET "+prefix+"/why", answer(s.why))
 	api.Handle("GET "+prefix+"/status", answer(s.status))
 	api.Handle("POST "+prefix+"/sign-in-codes", answer(func(*http.Request) (SignIn, error) { return SignIn{Code: s.NewSignInCode()}, nil }))
+	api.HandleFunc("POST "+prefix+"/backup", s.backup)
 	api.Handle("GET /metrics", s.Metrics)
 
 	mux := http.NewServeMux()
@@ -114,8 +118,10 @@ func fail(w http.ResponseWriter, err error) {
 
 func answer[T any](handle func(*http.Request) (T, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), requestTime)
+		defer cancel()
 		r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
-		if body, err := handle(r); err != nil {
+		if body, err := handle(r.WithContext(ctx)); err != nil {
 			fail(w, err)
 		} else {
 			write(w, http.StatusOK, body)

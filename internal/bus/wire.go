@@ -67,16 +67,29 @@ func (e envelope) encode() ([]byte, error) {
 	return json.Marshal(e)
 }
 
+// NewerFormatError is about a message from a later version of rdmawatch.
+type NewerFormatError struct {
+	Subject string
+	Format  int
+	// FromAnalyzer is set on a control message.
+	FromAnalyzer bool
+}
+
+func (e *NewerFormatError) Error() string {
+	return fmt.Sprintf("a message on %s has format %d, and this rdmawatch reads format %d; upgrade the analyzer", e.Subject, e.Format, wireFormat)
+}
+
 // decode checks a body against its subject. NATS lets a client choose where an
 // answer goes, so arriving on a subject proves nothing about who sent a message.
 func (s subjects) decode(subject string, data []byte) (envelope, error) {
 	var e envelope
-	if err := json.Unmarshal(data, &e); err != nil {
+	switch err := json.Unmarshal(data, &e); {
+	case e.Format > wireFormat:
+		return envelope{}, &NewerFormatError{subject, e.Format, subject == s.control()}
+	case err != nil:
 		return envelope{}, err
-	}
-	switch {
-	case e.Format != wireFormat:
-		return envelope{}, fmt.Errorf("format %d, where this build reads %d", e.Format, wireFormat)
+	case e.Format < 1:
+		return envelope{}, errors.New("the body has no format")
 	case e.Control != nil && subject == s.control():
 		return envelope{Control: e.Control}, nil
 	case e.Batch != nil && model.ValidNodeName(e.Batch.Node) && subject == s.events(e.Batch.Node):

@@ -28,7 +28,7 @@ type query struct {
 // ask is run for a command that needs the analyzer.
 func ask(body func(context.Context, query) error) func(*cobra.Command, []string) error {
 	return run(func(ctx context.Context, c *call) error {
-		client, err := c.findAnalyzer()
+		client, err := c.findAnalyzer(ctx)
 		if err != nil {
 			return err
 		}
@@ -36,9 +36,9 @@ func ask(body func(context.Context, query) error) func(*cobra.Command, []string)
 	})
 }
 
-func (c *call) findAnalyzer() (*api.Client, error) {
-	address, origin := c.Server, "--server"
-	if address == "" {
+func (c *call) findAnalyzer(ctx context.Context) (*api.Client, error) {
+	addresses, origin := c.Servers(), "--server"
+	if len(addresses) == 0 {
 		origin = c.AnalyzerFile(endpointFile)
 		found, err := files.ReadJSON[endpoint](origin)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -46,14 +46,28 @@ func (c *call) findAnalyzer() (*api.Client, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%w\nRun as the analyzer's user, or use --server and --token-file", err)
 		}
-		address = found.HTTP
+		addresses = []string{found.HTTP}
 	}
 	token, err := files.ReadSecret(cmp.Or(c.TokenFile, c.AnalyzerFile(adminTokenFile)))
 	if err != nil {
 		return nil, fmt.Errorf("the analyzer's token: %w\nName a copy of its admin.token or read.token with --token-file", err)
 	}
 	tlsConfig, err := c.ClientTLS()
-	return api.NewClient(address, origin, token, tlsConfig), err
+	if err != nil {
+		return nil, err
+	}
+	var clients []*api.Client
+	for _, address := range addresses {
+		clients = append(clients, api.NewClient(address, origin, token, tlsConfig))
+	}
+	return api.Choose(ctx, clients)
+}
+
+// warnIfBehind keeps an analyzer that has stopped reading from looking like a healthy cluster.
+func (q query) warnIfBehind(ctx context.Context) {
+	if status, err := api.Get[model.Status](ctx, q.client, "/status", nil); err == nil && !status.Ready {
+		q.notef("This may be out of date: %s.", describeStream(status))
+	}
 }
 
 // act sends an action in the user's name, and returns the id of what it made or changed.
@@ -153,7 +167,7 @@ func (f *format) when(c *call, t time.Time) string {
 // asksAnalyzer gives a command, and those below it, the flags that say where the analyzer is.
 func asksAnalyzer(command *cobra.Command) *cobra.Command {
 	addSettings(command.PersistentFlags(),
-		setting{"server", "the analyzer's `URL`, if it is not the one in the data directory"},
+		setting{"server", "`URL`[,URL] of the analyzer and its standby, if it is not the one in the data directory"},
 		setting{"token_file", "`file` with the analyzer's admin.token or read.token"},
 		setting{"tls_ca", "PEM `file` of the authority that signed the analyzer's certificate"},
 	)

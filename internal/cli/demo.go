@@ -68,12 +68,12 @@ func (c *call) runDemo(ctx context.Context, pace time.Duration) (err error) {
 	if err := c.startDemoAgents(ctx, cluster, &running); err != nil {
 		return err
 	}
-	client, err := c.findAnalyzer()
+	client, err := c.findAnalyzer(ctx)
 	if err != nil {
 		return err
 	}
 	// A fault has to come after the agents have seen health.
-	for ctx.Err() == nil && !allWatching(head.service.Nodes(), len(cluster.Nodes())) {
+	for ctx.Err() == nil && !allWatching(head.service.Nodes(head.service.Agents()), len(cluster.Nodes())) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	running.Go(func() {

@@ -91,6 +91,7 @@ func NewRoot() *cobra.Command {
 	group("ask", "Ask the analyzer:", incidentsCommand(), whyCommand(), probeCommand(), nodesCommand(), portsCommand(), eventsCommand(),
 		topCommand(), auditCommand(), silenceCommand(), statusCommand(), webCommand())
 	group("site", "Set up a site:", siteCommands()...)
+	group("keep", "Keep the data:", backupCommand(), restoreCommand())
 	root.AddCommand(verbsWorkerCommand())
 	return root
 }

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +24,9 @@ import (
 	"github.com/rdmawatch/rdmawatch/store"
 )
 
-// The files by which others find and trust an analyzer.
+// The store, and the files by which others find and trust an analyzer.
 const (
+	storeDir       = "store"
 	endpointFile   = "endpoint.json"
 	adminTokenFile = "admin.token"
 	readTokenFile  = "read.token"
@@ -65,11 +67,23 @@ func (c *call) startAnalyzer(ctx context.Context) (*head, error) {
 	return h, nil
 }
 
+func (c *call) analyzerOptions() analyzer.Options {
+	limit := func(days, mib int) store.Limit {
+		return store.Limit{Age: time.Duration(days) * 24 * time.Hour, Bytes: int64(mib) << 20}
+	}
+	stream := limit(c.StreamDays, c.StreamMiB)
+	return analyzer.Options{
+		Alone: c.NATS == "", SilentAfter: c.SilentAfter, Logger: c.logger,
+		Stream:    bus.StreamLimits{Age: stream.Age, Bytes: stream.Bytes, Replicas: c.StreamReplicas},
+		Retention: store.Retention{Events: limit(c.EventDays, c.EventMiB), Resolved: limit(c.IncidentDays, c.IncidentMiB)},
+	}
+}
+
 func (c *call) assemble(ctx context.Context, h *head) error {
 	if c.NATS != "" && c.NATSListen != "" {
 		return errors.New("--nats names an external server and --nats-listen starts an embedded one; give only one")
 	}
-	options := analyzer.Options{SilentAfter: c.SilentAfter, Logger: c.logger}
+	options := c.analyzerOptions()
 	var err error
 	if options.Settings, err = c.Settings(); err != nil {
 		return err
@@ -91,7 +105,7 @@ func (c *call) assemble(ctx context.Context, h *head) error {
 	if options.Senders, err = c.Senders(notify.Site{Cluster: c.Cluster, URL: cmp.Or(c.PublicURL, h.HTTP)}, c.logger); err != nil {
 		return err
 	}
-	if options.Store, err = store.Open(c.AnalyzerFile("store"), c.logger); err != nil {
+	if options.Store, err = store.Open(c.AnalyzerFile(storeDir), c.logger); err != nil {
 		return err
 	}
 	h.onStop(options.Store.Close)

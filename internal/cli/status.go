@@ -41,15 +41,34 @@ func tally[K ~string](counts map[K]int) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-func printStatus(out *render.Output, address string, status model.Status) {
-	stream := "caught up"
-	if !status.Connected {
-		stream = "NATS is not reachable"
-	} else if !status.Ready {
-		stream = fmt.Sprintf("catching up, %d messages behind", status.Lag)
+func describeStream(status model.Status) string {
+	switch {
+	case status.Ready:
+		return "caught up"
+	case !status.Connected:
+		return "NATS is not reachable"
+	case status.Problem != "":
+		return "reading has paused: " + status.Problem
 	}
+	return fmt.Sprintf("catching up, %d messages behind", status.Lag)
+}
+
+func describeRole(status model.Status) string {
+	switch {
+	case status.Active:
+		return "active"
+	case status.Diverged:
+		return "standby, with another past than the active analyzer; restore it from a backup of that one"
+	case status.Ready:
+		return "standby"
+	}
+	return "none until it has caught up"
+}
+
+func printStatus(out *render.Output, address string, status model.Status) {
 	out.Linef("Analyzer    %s, version %s, cluster %s, %d rules", address, status.Version, status.Cluster, status.Rules)
-	out.Linef("Stream      %s", stream)
+	out.Linef("Role        %s", describeRole(status))
+	out.Linef("Stream      %s", describeStream(status))
 	out.Linef("Nodes       %s", tally(status.Nodes))
 	out.Linef("Incidents   %s", tally(status.Incidents))
 	out.Linef("Events      %d taken, %d spooled, %d malformed, %d lost", status.Events, status.Backlog, status.Malformed, status.Lost)

@@ -49,7 +49,7 @@ func watchIncidentsCommand() *cobra.Command {
 	return command
 }
 
-// watch goes on through an analyzer's restart, but fails at once if it never answers.
+// watch goes on through an analyzer's restart or takeover, but fails at once if it never answers.
 func (q query) watch(ctx context.Context, values url.Values, asJSON bool) error {
 	w := &watcher{query: q, filter: values, shown: map[string]model.Incident{}}
 	for first, reachable := true, true; q.out.Err() == nil; first = false {
@@ -62,7 +62,11 @@ func (q query) watch(ctx context.Context, values url.Values, asJSON bool) error 
 		case err != nil && reachable:
 			q.notef("The analyzer does not answer; still trying.")
 		}
-		reachable = err == nil
+		if reachable = err == nil; !reachable {
+			if other, err := q.findAnalyzer(ctx); err == nil {
+				w.client = other
+			}
+		}
 		for _, i := range changes {
 			if asJSON {
 				render.JSONLine(q.out, i)

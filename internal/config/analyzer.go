@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/model"
@@ -13,6 +15,15 @@ type Analyzer struct {
 	PublicURL   string        `yaml:"public_url"`
 	SilentAfter time.Duration `yaml:"silent_after"`
 	Reminder    time.Duration `yaml:"reminder"`
+
+	StreamReplicas int `yaml:"stream_replicas"`
+	StreamDays     int `yaml:"stream_days"`
+	StreamMiB      int `yaml:"stream_mib"`
+	EventDays      int `yaml:"event_days"`
+	EventMiB       int `yaml:"event_mib"`
+	IncidentDays   int `yaml:"incident_days"`
+	IncidentMiB    int `yaml:"incident_mib"`
+
 	// Webhook holds KIND=URL entries, the short form of Receivers.
 	Webhook   []string      `yaml:"webhook"`
 	Receivers []Receiver    `yaml:"receivers"`
@@ -20,7 +31,28 @@ type Analyzer struct {
 }
 
 func defaultAnalyzer() Analyzer {
-	return Analyzer{SilentAfter: 30 * time.Second, Reminder: 4 * time.Hour}
+	return Analyzer{
+		SilentAfter: 30 * time.Second, Reminder: 4 * time.Hour,
+		StreamDays: 7, StreamMiB: 1024, EventDays: 7, EventMiB: 2048, IncidentDays: 365, IncidentMiB: 2048,
+	}
+}
+
+// checkLimits returns the first key of retention whose value cannot work, and why.
+func (a Analyzer) checkLimits() (key string, err error) {
+	const mostDays, mostMiB, mostReplicas = 100 * 365, 1 << 30, 5
+	for _, limit := range []struct {
+		key         string
+		value, most int
+	}{
+		{"stream_replicas", a.StreamReplicas, mostReplicas},
+		{"stream_days", a.StreamDays, mostDays}, {"event_days", a.EventDays, mostDays}, {"incident_days", a.IncidentDays, mostDays},
+		{"stream_mib", a.StreamMiB, mostMiB}, {"event_mib", a.EventMiB, mostMiB}, {"incident_mib", a.IncidentMiB, mostMiB},
+	} {
+		if limit.value < 0 || limit.value > limit.most {
+			return limit.key, fmt.Errorf("expected a number from 0 to %d, got %d", limit.most, limit.value)
+		}
+	}
+	return "", nil
 }
 
 // Receiver is a webhook with a route. Its URL is given in one of three ways.
@@ -42,4 +74,9 @@ type Expectation struct {
 	Ports     int     `yaml:"ports"`
 	Rate      float64 `yaml:"rate"`
 	LinkLayer string  `yaml:"link_layer"`
+}
+
+// Servers returns the analyzers that the CLI may ask.
+func (c Config) Servers() []string {
+	return strings.FieldsFunc(c.Server, func(r rune) bool { return r == ',' || r == ' ' })
 }

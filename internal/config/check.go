@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,7 +50,7 @@ func (c *Config) check() (key string, err error) {
 		return "tls_cert", errors.New("expected tls_cert and tls_key together")
 	case c.PublicURL != "" && !isWebURL(c.PublicURL):
 		return "public_url", fmt.Errorf("expected a URL such as https://head:9477, got %q", c.PublicURL)
-	case c.Server != "" && !isWebURL(c.Server):
+	case slices.ContainsFunc(c.Servers(), func(address string) bool { return !isWebURL(address) }):
 		return "server", fmt.Errorf("expected a URL such as https://head:9477, got %q", c.Server)
 	}
 	for i, expectation := range c.Expect {
@@ -57,7 +58,7 @@ func (c *Config) check() (key string, err error) {
 			return fmt.Sprintf("expect[%d]", i), err
 		}
 	}
-	return "", nil
+	return c.checkLimits()
 }
 
 func isAddress(text string) bool {

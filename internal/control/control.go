@@ -34,6 +34,8 @@ type Presence struct {
 	Silent bool   `json:"silent,omitempty"`
 	// Stuck says why the agent's spool takes no events.
 	Stuck string `json:"stuck,omitempty"`
+	// Twins is set while two agents use the node's name.
+	Twins bool `json:"twins,omitempty"`
 	// PoweredDown is set while the scheduler has the node down or powered off.
 	PoweredDown bool `json:"powered_down,omitempty"`
 }
@@ -86,8 +88,11 @@ type Action struct {
 	For       time.Duration `json:"for,omitempty"`
 }
 
-// Receipt says that a receiver is done with its alerts up to Seq.
+// Receipt says that a receiver is done with its alerts up to one.
 type Receipt struct {
 	Receiver string `json:"receiver"`
 	Seq      uint64 `json:"seq"`
+	// Incident and Time name that alert for an analyzer that numbers its own otherwise.
+	Incident string    `json:"incident"`
+	Time     time.Time `json:"time"`
 }

@@ -208,6 +208,8 @@ type Agent struct {
 	Accusers int `expr:"accusers"`
 	// PoweredDown is set while the scheduler has the node down or powered off.
 	PoweredDown bool `expr:"powered_down"`
+	// Twins is set while two agents use the node's name.
+	Twins bool `expr:"twins"`
 	// FailedSources counts the sources that it should read and cannot.
 	FailedSources int `expr:"failed_sources"`
 }

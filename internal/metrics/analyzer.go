@@ -13,6 +13,9 @@ func Analyzer(service *analyzer.Service) http.Handler {
 	return handler(func(s sample) {
 		status := service.Status()
 		s.gauge("ready", "Whether the analyzer has caught up with the stream.", truth(status.Ready))
+		s.gauge("active", "Whether this is the analyzer that alerts, and not a standby.", truth(status.Active))
+		s.gauge("diverged", "Whether this standby has another past than the active analyzer.", truth(status.Diverged))
+		s.gauge("store_bytes", "The size of the store's tables.", float64(status.StoreBytes))
 		s.gauge("nats_connected", "Whether NATS is reachable.", truth(status.Connected))
 		s.gauge("stream_lag_messages", "Messages in the stream that are yet to be read.", float64(status.Lag))
 		s.gauge("spooled_events", "Events that wait in agents' spools.", float64(status.Backlog))
@@ -28,14 +31,8 @@ func Analyzer(service *analyzer.Service) http.Handler {
 		for _, state := range []string{"up", "backlogged", "stopped", "silent", "powered-down"} {
 			s.gauge("nodes", "Nodes by the status of their agent.", float64(status.Nodes[state]), "status", state)
 		}
-		ports := map[model.PortState]int{}
-		for _, node := range service.Nodes() {
-			for _, port := range node.Ports {
-				ports[port.State]++
-			}
-		}
 		for _, state := range portStates() {
-			s.gauge("ports", "RDMA ports by their last known state.", float64(ports[state]), "state", cmp.Or(string(state), "unknown"))
+			s.gauge("ports", "RDMA ports by their last known state.", float64(status.Ports[state]), "state", cmp.Or(string(state), "unknown"))
 		}
 		for _, r := range status.Receivers {
 			s.counter("alerts_delivered", "Alerts that a receiver has accepted.", r.Delivered, "receiver", r.Name)

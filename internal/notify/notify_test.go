@@ -178,10 +178,10 @@ func (q *queue) Pending(_ string, limit int) ([]model.Alert, error) {
 	return slices.Clone(q.alerts[:min(limit, len(q.alerts))]), nil
 }
 
-func (q *queue) Done(_ context.Context, _ string, seq uint64) error {
+func (q *queue) Done(_ context.Context, _ string, last model.Alert) error {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	q.alerts = slices.DeleteFunc(q.alerts, func(a model.Alert) bool { return a.Seq <= seq })
+	q.alerts = slices.DeleteFunc(q.alerts, func(a model.Alert) bool { return a.Seq <= last.Seq })
 	return nil
 }
 func (*queue) Changed() <-chan struct{} { return nil }

@@ -31,9 +31,9 @@ const (
 
 // Outbox is the durable queue of alerts.
 type Outbox interface {
-	// Pending returns a receiver's oldest alerts, and Done removes them up to seq.
+	// Pending returns a receiver's oldest alerts, and Done removes them up to one.
 	Pending(receiver string, limit int) ([]model.Alert, error)
-	Done(ctx context.Context, receiver string, seq uint64) error
+	Done(ctx context.Context, receiver string, last model.Alert) error
 	// Changed returns a channel that is closed when there may be more.
 	Changed() <-chan struct{}
 	// Open returns the incidents that have alerted and not yet resolved.
@@ -156,7 +156,7 @@ func (s *Sender) drain(ctx context.Context, outbox Outbox) {
 			continue
 		}
 		s.noteOutcome(alerts, err)
-		for outbox.Done(context.WithoutCancel(ctx), s.Name(), alerts[len(alerts)-1].Seq) != nil && clock.Sleep(ctx, time.Second) {
+		for outbox.Done(context.WithoutCancel(ctx), s.Name(), alerts[len(alerts)-1]) != nil && clock.Sleep(ctx, time.Second) {
 			s.logger.Debug("the receipt waits for the stream")
 		}
 		s.sent, sent, backoff = append(s.sent, time.Now()), sent+1, time.Second

@@ -3,6 +3,7 @@ package why
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,7 +64,7 @@ func (e UnknownJobError) Error() string {
 }
 
 // Ask answers a question from the store and the nodes as they are known now.
-func Ask(db *store.Store, known []model.Node, q Question, now time.Time) (Answer, error) {
+func Ask(db *store.Store, describe func(nodes []string) []model.Node, q Question, now time.Time) (Answer, error) {
 	answer, err := scope(db, q, now)
 	if err != nil {
 		return answer, err
@@ -72,20 +73,26 @@ func Ask(db *store.Store, known []model.Node, q Question, now time.Time) (Answer
 	for _, node := range answer.Nodes {
 		within[node] = true
 	}
-	incidents, _, err := db.Incidents(store.Query{All: true, Keep: func(i model.Incident) bool {
+	incidents, _, err := db.Incidents(store.Query{All: true, Severity: model.Warning, Nodes: within, Since: answer.Since, Until: answer.Until})
+	incidents = slices.DeleteFunc(incidents, func(i model.Incident) bool {
 		ended := cmp.Or(i.ResolvedAt, now)
 		// A state counts while it lasts. Lines count when they are printed, not for their quiet period.
 		if len(i.Evidence) > 0 && i.Evidence[len(i.Evidence)-1].Source != "sysfs" && i.Evidence[len(i.Evidence)-1].Source != "agent" || i.State == model.Resolved {
 			ended = i.LastSeen
 		}
-		ofAnotherJob := q.Job != "" && len(i.Jobs) > 0 && !i.Trusted && !slices.Contains(i.Jobs, q.Job)
-		during := within[i.Node] && !i.FirstSeen.After(answer.Until) && !ended.Before(answer.Since) && !ofAnotherJob
-		return i.Severity != model.Info && (during || q.Job != "" && slices.Contains(i.Jobs, q.Job))
-	}})
+		ofAnotherJob := q.Job != "" && len(i.Jobs) > 0 && !i.Trusted
+		// The job's own come next.
+		return !within[i.Node] || ended.Before(answer.Since) || ofAnotherJob || slices.Contains(i.Jobs, q.Job)
+	})
+	if err == nil && q.Job != "" {
+		var own []model.Incident
+		own, _, err = db.Incidents(store.Query{All: true, Severity: model.Warning, Job: q.Job})
+		incidents = append(own, incidents...)
+	}
 	if err != nil {
 		return answer, err
 	}
-	answer.cover(known, incidents)
+	answer.cover(describe(answer.Nodes), incidents)
 	return answer, answer.judge(db, incidents)
 }
 
@@ -157,8 +164,10 @@ func (a *Answer) judge(db *store.Store, incidents []model.Incident) error {
 	for _, incident := range incidents {
 		root := incident
 		if incident.CausedBy != "" {
-			var err error
-			if root, err = db.Incident(incident.CausedBy); err != nil {
+			// Retention may have taken the root.
+			if found, err := db.Incident(incident.CausedBy); err == nil {
+				root = found
+			} else if !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
 			if symptoms[root.ID]++; incident.Node != root.Node && incident.Node != "" {

@@ -7,6 +7,12 @@ next_steps:
   - If the source is not wanted, turn it off, as with --kmsg off.
 clear_after: 0s
 conditions:
+  - name: twins
+    on: agent
+    when: agent.twins
+    summary: Two agents use this node's name, so its ports are not judged
+    next_steps:
+      - Give each agent a name of its own with --node; a cloned image or a default host name is the usual cause.
   - name: unreadable
     on: agent
     when: agent.failed_sources > 0

@@ -12,7 +12,7 @@ import (
 
 const (
 	mostNotes = 100
-	// mostNodesAtOnce keeps what one action changes within a transaction.
+	// mostNodesAtOnce keeps one action from holding up all else.
 	mostNodesAtOnce = 1000
 )
 
@@ -170,6 +170,7 @@ func (e *Engine) unsilence(id string) {
 func (e *Engine) forget(n *node) {
 	e.book.remove(n)
 	e.fleet.add(n, -1)
+	e.indexPaths(n, false)
 	delete(e.nodes, n.Name)
 	e.changes.mark(nodeKind, n.Name)
 	e.timers.set(recordID{nodeKind, n.Name}, time.Time{})

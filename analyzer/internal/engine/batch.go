@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/plain"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -11,7 +10,9 @@ import (
 
 // position is how far a node's events have been taken, for each of its last spools.
 type position struct {
-	Epochs []epoch `json:"epochs"`
+	// Epochs has the one that was used last at its end.
+	Epochs []epoch   `json:"epochs"`
+	Clock  nodeClock `json:"clock,omitzero"`
 }
 
 type epoch struct {
@@ -19,15 +20,17 @@ type epoch struct {
 	Seq uint64 `json:"seq"`
 }
 
-const keptEpochs = 8
+const keptEpochs, longestEpoch = 8, 64
 
 func (e *Engine) applyBatch(batch *model.Batch) {
-	if len(batch.Events) > MaxBatchEvents || batch.Epoch == "" {
+	if len(batch.Events) > MaxBatchEvents || batch.Epoch == "" || len(batch.Epoch) > longestEpoch {
 		e.meta.Malformed++
 		return
 	}
 	n := e.welcome(batch.Node)
-	at := e.epochOf(batch)
+	p := e.positionOf(batch.Node)
+	at := p.use(batch.Epoch)
+	p.Clock.observe(batch.Sent, e.meta.Now)
 	for _, event := range batch.Events {
 		if event.Seq == 0 {
 			e.meta.Malformed++
@@ -40,7 +43,7 @@ func (e *Engine) applyBatch(batch *model.Batch) {
 			e.applyLoss(n, model.Loss{Source: "the agent's events", Count: event.Seq - at.Seq - 1}, e.meta.Now)
 		}
 		at.Seq = event.Seq
-		event.Time = e.eventTime(event.Time, batch.Sent)
+		event.Time = p.Clock.correct(event.Time, e.meta.Now)
 		if !e.applyEvent(n, event) {
 			e.meta.Malformed++
 			continue
@@ -53,31 +56,22 @@ func (e *Engine) applyBatch(batch *model.Batch) {
 	}
 }
 
-func (e *Engine) epochOf(batch *model.Batch) *epoch {
-	p := e.positions[batch.Node]
-	if p == nil {
-		p = &position{}
-		e.positions[batch.Node] = p
+func (e *Engine) positionOf(node string) *position {
+	if e.positions[node] == nil {
+		e.positions[node] = &position{}
 	}
-	e.changes.mark(positionKind, batch.Node)
-	i := slices.IndexFunc(p.Epochs, func(known epoch) bool { return known.ID == batch.Epoch })
-	if i < 0 {
-		p.Epochs = append(p.Epochs[max(0, len(p.Epochs)-keptEpochs+1):], epoch{ID: batch.Epoch})
-		i = len(p.Epochs) - 1
-	}
-	return &p.Epochs[i]
+	e.changes.mark(positionKind, node)
+	return e.positions[node]
 }
 
-// eventTime corrects a node's clock. Nothing can have happened after it was sent.
-func (e *Engine) eventTime(stamp, sent time.Time) time.Time {
-	corrected := stamp.UTC()
-	if skew := sent.Sub(e.meta.Now); !sent.IsZero() && skew.Abs() > time.Second {
-		corrected = corrected.Add(-skew)
+func (p *position) use(id string) *epoch {
+	used := epoch{ID: id}
+	if i := slices.IndexFunc(p.Epochs, func(known epoch) bool { return known.ID == id }); i >= 0 {
+		used = p.Epochs[i]
+		p.Epochs = slices.Delete(p.Epochs, i, i+1)
 	}
-	if corrected.After(e.meta.Now) || corrected.Year() < 1970 {
-		return e.meta.Now
-	}
-	return corrected
+	p.Epochs = append(p.Epochs[max(0, len(p.Epochs)-keptEpochs+1):], used)
+	return &p.Epochs[len(p.Epochs)-1]
 }
 
 // applyEvent reports whether the event is of a kind that it knows.
@@ -85,6 +79,8 @@ func (e *Engine) applyEvent(n *node, event model.Event) bool {
 	switch {
 	case event.Log != nil:
 		e.applyLog(n, event.Log, event.Time)
+	case n.Presence.Twins && (event.Host != nil || event.Paths != nil || event.Agent != nil):
+		// Two nodes' states would pass for one that keeps changing.
 	case event.Host != nil && (len(event.Host.Ports) <= maxPorts || e.snapshot):
 		e.applyHost(n, event.Host, event.Time)
 	case event.Counters != nil:

@@ -72,8 +72,8 @@ func (p *pass) blame(pairs []pair) {
 		p.blameWithin(episode)
 	}
 	// A hub that was opened before the real fault became known is that fault's symptom.
-	for _, t := range sortedValues(p.tracks) {
-		if t.Shared && t.Incident != nil && !p.settled(t) && t.About.Node != "" && p.rule(t.Rule) != nil {
+	for _, t := range p.sharedRoots() {
+		if !p.settled(t) && t.About.Node != "" {
 			p.adopt(t, p.bestCause(t, t.About.Node, t.About.Slot))
 			p.symptoms = append(p.symptoms, t)
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ const (
 	settledAfter = 2 * time.Hour
 	// staleCause is the age past which a fault no longer explains errors that name no port.
 	staleCause        = time.Hour
-	maxChangesPerPass = 500
+	maxChangesPerPass = 2500
 	mostAffected      = 10_000
 )
 
@@ -38,8 +39,8 @@ type pass struct {
 	*Engine
 	// symptoms holds the incidents that can be adopted, earliest first.
 	symptoms []*track
-	// causes holds, by node, those that can adopt.
-	causes  map[string][]*track
+	// shared holds the roots that correlation has opened, in this pass too.
+	shared  []*track
 	parents map[*track]*track
 	// members holds each shared root's symptoms.
 	members map[*track][]*track
@@ -49,19 +50,22 @@ type pass struct {
 // correlate returns how many records it changed. It comes back for more if that was the limit.
 func (e *Engine) correlate() int {
 	due := e.meta.CorrelateAt
-	p := &pass{Engine: e, causes: map[string][]*track{}, parents: map[*track]*track{}, members: map[*track][]*track{}}
-	for _, t := range sortedValues(e.tracks) {
-		if t.Incident == nil || e.rule(t.Rule) == nil {
-			continue
-		}
-		if !t.Shared {
-			p.causes[t.About.Node] = append(p.causes[t.About.Node], t)
-		}
-		if !t.Shared && !p.settled(t) {
+	p := &pass{Engine: e, parents: map[*track]*track{}, members: map[*track][]*track{}}
+	for _, t := range e.tracks {
+		switch {
+		case t.Incident == nil || e.rule(t.Rule) == nil:
+		case t.Shared:
+			p.shared = append(p.shared, t)
+		case !p.settled(t):
 			p.symptoms = append(p.symptoms, t)
 		}
 	}
-	slices.SortStableFunc(p.symptoms, func(a, b *track) int { return a.Began.Compare(b.Began) })
+	slices.SortFunc(p.symptoms, func(a, b *track) int {
+		if order := a.Began.Compare(b.Began); order != 0 {
+			return order
+		}
+		return compareKeys(a, b)
+	})
 
 	pairs := p.pairs()
 	p.countAccusers(pairs)
@@ -79,6 +83,14 @@ func (e *Engine) correlate() int {
 	}
 	e.timers.set(recordID{kind: metaKind}, e.meta.CorrelateAt)
 	return p.changed
+}
+
+func compareKeys(a, b *track) int { return cmp.Compare(a.key(), b.key()) }
+
+func (p *pass) sharedRoots() []*track {
+	slices.SortFunc(p.shared, compareKeys)
+	p.shared = slices.Compact(p.shared)
+	return p.shared
 }
 
 func (p *pass) settled(t *track) bool {
@@ -112,8 +124,11 @@ func (p *pass) bestCause(t *track, nodeName, slot string) *track {
 		return nil
 	}
 	var best *track
-	for _, cause := range p.causes[nodeName] {
-		if cause != t && p.explains(cause, t) && p.touches(cause, t, slot) && (best == nil || compareCauses(cause, best, slot) < 0) {
+	for _, cause := range p.tracksOf[nodeName] {
+		if cause == t || cause.Shared || cause.Incident == nil || p.rule(cause.Rule) == nil {
+			continue
+		}
+		if p.explains(cause, t) && p.touches(cause, t, slot) && (best == nil || cmp.Or(compareCauses(cause, best, slot), compareKeys(cause, best)) < 0) {
 			best = cause
 		}
 	}
@@ -212,10 +227,8 @@ func (p *pass) publish() {
 			jobs[root] = append(jobs[root], t.Incident.Jobs...)
 		}
 	}
-	for _, t := range sortedValues(p.tracks) {
-		if nodes, isRoot := affected[t]; isRoot {
-			p.publishRoot(t, nodes, jobs[t])
-		}
+	for _, t := range slices.SortedFunc(maps.Keys(affected), compareKeys) {
+		p.publishRoot(t, affected[t], jobs[t])
 	}
 	for _, t := range p.symptoms {
 		if p.changed >= maxChangesPerPass && !p.snapshot {

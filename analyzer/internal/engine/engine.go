@@ -12,7 +12,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/rules"
 )
 
-// MaxBatchEvents and maxTimersPerInput bound what one input can change, so that it fits a transaction.
+// MaxBatchEvents and maxTimersPerInput bound the work of one input.
 const (
 	MaxBatchEvents    = 1000
 	maxTimersPerInput = 256
@@ -24,8 +24,8 @@ type Input struct {
 	Time    time.Time
 	Batch   *model.Batch
 	Control *control.Message
-	// Lost reports messages that the stream no longer had.
-	Lost *model.Loss
+	// Lost reports messages that the stream no longer had, and Refused one that this build cannot read.
+	Lost, Refused *model.Loss
 }
 
 // Engine is not safe for concurrent use.
@@ -46,12 +46,14 @@ type Engine struct {
 	runs      map[string]*run
 	files     map[string]*sharedFile
 
-	// Indexes, which Restore builds again.
+	// Indexes, which Resume builds again.
 	tracksOf  map[string]map[string]*track
 	incidents map[string]*track
-	book      addressBook
-	fleet     fleet
-	timers    timers
+	// deadTo holds, for each node, those that have a dead path to it.
+	deadTo map[string]map[string]bool
+	book   addressBook
+	fleet  fleet
+	timers timers
 
 	changes changeSet
 }
@@ -66,8 +68,8 @@ type meta struct {
 	Now      time.Time        `json:"now"`
 	Settings control.Settings `json:"settings"`
 	AlertSeq uint64           `json:"alert_seq"`
-	// Gaps counts the stream's losses. Agents send their state again when it changes.
-	Gaps        int       `json:"gaps,omitempty"`
+	// Lineage is the same on two analyzers that began at one message and have missed the same ones.
+	Lineage     string    `json:"lineage,omitempty"`
 	Malformed   uint64    `json:"malformed,omitempty"`
 	Lost        uint64    `json:"lost,omitempty"`
 	Events      uint64    `json:"events,omitempty"`
@@ -84,7 +86,7 @@ func New(catalogue *rules.Catalogue) *Engine {
 		nodes: map[string]*node{}, positions: map[string]*position{}, tracks: map[string]*track{},
 		runs: map[string]*run{}, files: map[string]*sharedFile{},
 		tracksOf: map[string]map[string]*track{}, incidents: map[string]*track{}, silenced: map[string]hostlist.Set{},
-		book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
+		deadTo: map[string]map[string]bool{}, book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
 	}
 	e.meta.Settings.Rules = catalogue.SiteFiles()
 	e.useCatalogue(catalogue)
@@ -93,9 +95,10 @@ func New(catalogue *rules.Catalogue) *Engine {
 
 // Apply takes the next input.
 func (e *Engine) Apply(in Input) {
-	if in.Time.After(e.meta.Now) {
-		e.meta.Now = in.Time.UTC()
+	if in.Lost != nil || e.meta.Lineage == "" {
+		e.meta.Lineage = shortHash(e.meta.Lineage + e.meta.Now.Format(time.RFC3339Nano) + in.Time.UTC().Format(time.RFC3339Nano))
 	}
+	e.setClock(in.Time.UTC())
 	e.changes.mark(metaKind, "")
 	// Presence comes first: a timer must not fire on news that this message outdates.
 	if in.Control != nil {
@@ -104,9 +107,10 @@ func (e *Engine) Apply(in Input) {
 		}
 	}
 	e.fireTimers()
-	if in.Lost != nil {
-		e.meta.Gaps++
-		e.applyLoss(nil, *in.Lost, e.meta.Now)
+	for _, loss := range []*model.Loss{in.Lost, in.Refused} {
+		if loss != nil {
+			e.applyLoss(nil, *loss, e.meta.Now)
+		}
 	}
 	switch {
 	case in.Batch != nil:

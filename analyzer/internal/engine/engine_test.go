@@ -278,11 +278,27 @@ func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
 	for _, in := range steady.inputs {
 		if rng.IntN(60) == 0 {
 			restarted.Engine = New(steady.catalogue)
-			testkit.Must(t, restarted.Restore(restarted.stored))
+			for key, data := range restarted.stored {
+				testkit.Must(t, restarted.Restore(key, data))
+			}
+			restarted.Resume()
 		}
 		restarted.apply(in)
 	}
 	if diff := cmp.Diff(steady.Incidents(), restarted.Incidents()) + cmp.Diff(steady.alerts, restarted.alerts); diff != "" || len(steady.alerts) < 50 {
 		t.Errorf("after %d alerts:\n%s", len(steady.alerts), diff)
+	}
+}
+
+func TestEvidenceKeepsTheFirstAndTheLatest(t *testing.T) {
+	r := newRig(t)
+	for i := range 500 {
+		event := retryExceeded("n9")
+		event.Log.Line, event.Log.Text = i+1, strings.Repeat("x", 10_000)
+		r.send("n1", event)
+	}
+	got := r.Incidents()[0]
+	if e := got.Evidence; got.Count != 500 || len(e) != mostEvidence || e[0].Line != 1 || e[len(e)-1].Line != 500 || len(e[0].Text) > 1000 {
+		t.Errorf("a count of %d, with %d pieces of evidence", got.Count, len(e))
 	}
 }

@@ -22,7 +22,7 @@ func (e *Engine) newEnv(n *node) *facts.Env {
 	env.Host = hostFacts(n, expected)
 	env.Host.Lacking = len(e.fleet.lacking(n))
 	env.Agent = facts.Agent{
-		Silent: n.Presence.Silent, Goodbye: n.Goodbye, PoweredDown: n.Presence.PoweredDown,
+		Silent: n.Presence.Silent, Goodbye: n.Goodbye, PoweredDown: n.Presence.PoweredDown, Twins: n.Presence.Twins,
 		FailedSources: len(n.failedSources()), Accusers: n.Accusers,
 		Crashed: !n.CrashedAt.IsZero() && e.meta.Now.Sub(n.CrashedAt) < crashMemory,
 	}

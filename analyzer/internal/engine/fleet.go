@@ -27,7 +27,9 @@ type fleet struct {
 	polls map[question]*poll
 	// families holds, for each family of nodes, its size and the places where its members have ports.
 	families map[string]*family
-	touched  map[question]bool
+	// What settle has to look at.
+	touched         map[question]bool
+	touchedFamilies map[*family]bool
 }
 
 // question is one property of one kind of port.
@@ -44,12 +46,11 @@ type family struct {
 	members int
 	places  map[string]int
 	// usual lists the places where nearly all members have a port.
-	usual   []string
-	touched bool
+	usual []string
 }
 
 func newFleet() fleet {
-	return fleet{map[question]*poll{}, map[string]*family{}, map[question]bool{}}
+	return fleet{map[question]*poll{}, map[string]*family{}, map[question]bool{}, map[*family]bool{}}
 }
 
 // familyOf groups nodes by their names without the numbers. A login node may
@@ -110,7 +111,7 @@ func (f fleet) add(n *node, sign int) {
 		f.families[name] = &family{places: map[string]int{}}
 	}
 	kin := f.families[name]
-	kin.touched, kin.members = true, kin.members+sign
+	f.touchedFamilies[kin], kin.members = true, kin.members+sign
 	for _, s := range n.Slots {
 		if !s.votes() {
 			continue
@@ -163,18 +164,16 @@ func (f fleet) settle() (changed bool) {
 		}
 	}
 	clear(f.touched)
-	for _, kin := range f.families {
-		if !kin.touched {
-			continue
-		}
+	for kin := range f.touchedFamilies {
 		var usual []string
 		for _, place := range slices.Sorted(maps.Keys(kin.places)) {
 			if kin.places[place] >= leastLike && few(kin.members-kin.places[place], kin.members) {
 				usual = append(usual, place)
 			}
 		}
-		kin.touched, kin.usual, changed = false, usual, changed || !slices.Equal(usual, kin.usual)
+		kin.usual, changed = usual, changed || !slices.Equal(usual, kin.usual)
 	}
+	clear(f.touchedFamilies)
 	return changed
 }
 

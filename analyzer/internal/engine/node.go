@@ -30,6 +30,9 @@ type node struct {
 	ResumeAt   time.Time `json:"resume_at,omitzero"`
 	ReassessAt time.Time `json:"reassess_at,omitzero"`
 
+	// Unlearned counts the times that its state was dropped because two agents had its name.
+	Unlearned int `json:"unlearned,omitempty"`
+
 	Goodbye bool `json:"goodbye,omitempty"`
 	// Stale is set from an agent's start or stop until its next reading of the ports.
 	Stale bool `json:"stale,omitempty"`
@@ -90,7 +93,29 @@ func (e *Engine) changeNode(n *node, at time.Time, change func()) {
 
 func (e *Engine) applyPresence(presence control.Presence) {
 	n := e.node(presence.Node)
+	if presence.Twins && !n.Presence.Twins {
+		e.unlearn(n)
+	}
 	e.changeNode(n, e.meta.Now, func() { n.Presence = presence })
+}
+
+// unlearn drops what readings have shown of a node, since they were of two.
+func (e *Engine) unlearn(n *node) {
+	e.book.remove(n)
+	e.fleet.add(n, -1)
+	e.indexPaths(n, false)
+	*n = node{Name: n.Name, Since: n.Since, Version: n.Version, Sources: n.Sources, Accepted: n.Accepted, Unlearned: n.Unlearned + 1}
+	e.book.add(n)
+	if e.fleet.settle() {
+		e.reassessAll()
+	}
+	for _, t := range e.sortedTracksOf(n.Name) {
+		if t.Lasting != nil {
+			t.Lasting, t.Alert.Owed = nil, false
+			e.resolve(t)
+			e.save(t)
+		}
+	}
 }
 
 func (e *Engine) applyAgent(n *node, agent *model.Agent, at time.Time) {
@@ -108,6 +133,7 @@ func (e *Engine) applyAgent(n *node, agent *model.Agent, at time.Time) {
 			return
 		}
 		n.Presence = control.Presence{}
+		e.indexPaths(n, false)
 		n.forgetPathStates()
 		e.book.remove(n)
 		n.Version, n.Hostname = tidy(agent.Version), tidy(agent.Hostname)

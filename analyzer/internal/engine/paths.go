@@ -52,6 +52,8 @@ func (n *node) forgetPathStates() {
 func (e *Engine) applyPaths(n *node, paths *model.Paths, at time.Time) {
 	troubled := slices.ContainsFunc(n.Paths, (*path).dead)
 	e.changeNode(n, at, func() {
+		e.indexPaths(n, false)
+		defer e.indexPaths(n, true)
 		// A path that is still listed must not make room for a new one.
 		for _, p := range n.Paths {
 			p.Probed = slices.ContainsFunc(paths.Paths, func(state model.Path) bool { return state.Route == p.Route })
@@ -67,9 +69,24 @@ func (e *Engine) applyPaths(n *node, paths *model.Paths, at time.Time) {
 		return
 	}
 	// Whether this node reaches others is part of the verdict of those that cannot reach it.
-	for _, other := range e.nodes {
-		if slices.ContainsFunc(other.Paths, func(p *path) bool { return p.dead() && p.Peer == n.Name }) {
-			e.reassessAt(other, e.meta.Now)
+	for other := range e.deadTo[n.Name] {
+		e.reassessAt(e.nodes[other], e.meta.Now)
+	}
+}
+
+// indexPaths enters a node's dead paths in deadTo, or takes them out.
+func (e *Engine) indexPaths(n *node, enter bool) {
+	for _, p := range n.Paths {
+		switch {
+		case !p.dead():
+		case !enter:
+			if delete(e.deadTo[p.Peer], n.Name); len(e.deadTo[p.Peer]) == 0 {
+				delete(e.deadTo, p.Peer)
+			}
+		case e.deadTo[p.Peer] == nil:
+			e.deadTo[p.Peer] = map[string]bool{n.Name: true}
+		default:
+			e.deadTo[p.Peer][n.Name] = true
 		}
 	}
 }

@@ -60,9 +60,9 @@ type Changes struct {
 	Suspects [][2]string
 }
 
-// Pending is the number of records that have changed since TakeChanges.
+// Pending is the number of records that have changed since TakeChanges. Events are small, and count a tenth.
 func (e *Engine) Pending() int {
-	return len(e.changes.records) + len(e.changes.incidents) + len(e.changes.alerts) + len(e.changes.events) + len(e.changes.jobs)
+	return len(e.changes.records) + len(e.changes.incidents) + len(e.changes.alerts) + len(e.changes.events)/10 + len(e.changes.jobs)
 }
 
 // TakeChanges returns what has changed since it was last called.
@@ -125,46 +125,51 @@ func decodeEntry[T any](records map[string]*T, name string, data []byte) error {
 	return json.Unmarshal(data, records[name])
 }
 
-// Restore loads the records of earlier Changes into a new engine.
-func (e *Engine) Restore(state map[string][]byte) error {
-	for key, data := range state {
-		prefix, name, _ := strings.Cut(key, "/")
-		var err error
-		switch kind(prefix) {
-		case metaKind:
-			e.meta = meta{}
-			err = json.Unmarshal(data, &e.meta)
-			e.adopt(e.meta.Settings)
-		case nodeKind:
-			err = decodeEntry(e.nodes, name, data)
-		case positionKind:
-			err = decodeEntry(e.positions, name, data)
-		case trackKind:
-			err = decodeEntry(e.tracks, name, data)
-		case runKind:
-			err = decodeEntry(e.runs, name, data)
-		case fileKind:
-			err = decodeEntry(e.files, name, data)
-		}
-		if err != nil {
-			return fmt.Errorf("engine record %q: %w", key, err)
-		}
+// Restore loads a record of earlier Changes into a new engine. Resume follows the last.
+func (e *Engine) Restore(key string, data []byte) (err error) {
+	switch prefix, name, _ := strings.Cut(key, "/"); kind(prefix) {
+	case metaKind:
+		e.meta = meta{}
+		err = json.Unmarshal(data, &e.meta)
+		e.adopt(e.meta.Settings)
+	case nodeKind:
+		err = decodeEntry(e.nodes, name, data)
+	case positionKind:
+		err = decodeEntry(e.positions, name, data)
+	case trackKind:
+		err = decodeEntry(e.tracks, name, data)
+	case runKind:
+		err = decodeEntry(e.runs, name, data)
+	case fileKind:
+		err = decodeEntry(e.files, name, data)
 	}
-	e.rebuildIndexes()
+	if err != nil {
+		return fmt.Errorf("engine record %q: %w", key, err)
+	}
 	return nil
 }
 
-func (e *Engine) rebuildIndexes() {
-	e.timers.set(recordID{kind: metaKind}, e.meta.CorrelateAt)
-	e.timers.set(recordID{kind: sweepKind}, e.meta.SweepAt)
+// Resume builds the indexes and timers of the records that have been restored.
+func (e *Engine) Resume() {
 	for _, n := range e.nodes {
 		e.book.add(n)
 		e.fleet.add(n, 1)
-		e.timers.set(recordID{nodeKind, n.Name}, n.ReassessAt)
+		e.indexPaths(n, true)
 	}
 	e.fleet.settle()
 	for _, t := range e.tracks {
 		e.index(t)
+	}
+	e.setTimers()
+}
+
+func (e *Engine) setTimers() {
+	e.timers.set(recordID{kind: metaKind}, e.meta.CorrelateAt)
+	e.timers.set(recordID{kind: sweepKind}, e.meta.SweepAt)
+	for _, n := range e.nodes {
+		e.timers.set(recordID{nodeKind, n.Name}, n.ReassessAt)
+	}
+	for _, t := range e.tracks {
 		e.schedule(t)
 	}
 	for name, r := range e.runs {

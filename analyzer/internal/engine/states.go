@@ -54,7 +54,7 @@ func (e *Engine) reassessAt(n *node, due time.Time) {
 	e.timers.set(recordID{nodeKind, n.Name}, due)
 }
 
-// reassessAll has every node judged again, a transaction's worth at a time.
+// reassessAll has every node judged again, a few at a time.
 func (e *Engine) reassessAll() {
 	e.meta.SweepAt, e.meta.Swept = e.meta.Now, ""
 	e.timers.set(recordID{kind: sweepKind}, e.meta.SweepAt)
@@ -208,6 +208,8 @@ func agentState(n *node, agent facts.Agent) string {
 		return "the agent said goodbye"
 	case agent.Silent:
 		return "no heartbeat"
+	case agent.Twins:
+		return "heartbeats come from two agents"
 	case agent.FailedSources > 0:
 		return strings.Join(n.failedSources(), "; ")
 	case agent.Crashed:

@@ -69,7 +69,7 @@ func (p *pass) foldGroup(memberRule string, together *rules.Together, group []*t
 // openShared opens or updates a root that stands for its members.
 func (p *pass) openShared(rule *rules.Rule, about subject, verdict rules.Verdict, v vars, members []*track) *track {
 	root := p.track(rule, about)
-	root.Shared = true
+	root.Shared, p.shared = true, append(p.shared, root)
 	p.members[root] = append(p.members[root], members...)
 	members = p.members[root]
 	if root.Incident != nil && !root.isOpen() && !slices.ContainsFunc(members, (*track).isOpen) {
@@ -108,8 +108,8 @@ func (p *pass) openShared(rule *rules.Rule, about subject, verdict rules.Verdict
 
 // closeSharedRoots resolves the shared roots that have no open symptom left.
 func (p *pass) closeSharedRoots() {
-	for _, t := range sortedValues(p.tracks) {
-		if t.Shared && t.isOpen() && !slices.ContainsFunc(p.members[t], (*track).isOpen) {
+	for _, t := range p.sharedRoots() {
+		if t.isOpen() && !slices.ContainsFunc(p.members[t], (*track).isOpen) {
 			p.resolve(t)
 			p.commit(t)
 		}

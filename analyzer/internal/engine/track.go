@@ -46,9 +46,16 @@ type track struct {
 	// Shared is set on a root that correlation opened. It lasts while it has open symptoms.
 	Shared bool     `json:"shared,omitempty"`
 	Alert  alerting `json:"alert,omitzero"`
+
+	knownKey string
 }
 
-func (t *track) key() string { return trackKey(t.Rule, t.About) }
+func (t *track) key() string {
+	if t.knownKey == "" {
+		t.knownKey = trackKey(t.Rule, t.About)
+	}
+	return t.knownKey
+}
 
 func (t *track) isOpen() bool { return t.Incident != nil && t.Incident.State != model.Resolved }
 
@@ -181,6 +188,10 @@ func (e *Engine) incidentID(t *track) string {
 	if !e.snapshot {
 		seed += e.meta.Now.Format(time.RFC3339Nano)
 	}
+	return shortHash(seed)
+}
+
+func shortHash(seed string) string {
 	sum := sha256.Sum256([]byte(seed))
 	return idEncoding.EncodeToString(sum[:])[:12]
 }

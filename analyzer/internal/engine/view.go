@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,12 +16,12 @@ import (
 type Totals struct {
 	Now                     time.Time
 	Events, Malformed, Lost uint64
-	Gaps                    int
+	Lineage                 string
 }
 
 // Totals returns the engine's counts.
 func (e *Engine) Totals() Totals {
-	return Totals{e.meta.Now, e.meta.Events, e.meta.Malformed, e.meta.Lost, e.meta.Gaps}
+	return Totals{e.meta.Now, e.meta.Events, e.meta.Malformed, e.meta.Lost, e.meta.Lineage}
 }
 
 // Settings returns the settings in force.
@@ -40,6 +42,14 @@ func (e *Engine) Presence() map[string]control.Presence {
 		all[name] = presence
 	}
 	return all
+}
+
+// Generation changes when a node's agent has to send its state again.
+func (e *Engine) Generation(name string) string {
+	if n := e.nodes[name]; n != nil && n.Unlearned > 0 {
+		return fmt.Sprint(e.meta.Lineage, "/", n.Unlearned, n.Presence.Twins)
+	}
+	return e.meta.Lineage
 }
 
 // History is what a node needs to judge itself as the analyzer would.
@@ -69,11 +79,17 @@ func (e *Engine) History(name string) (history History) {
 	return history
 }
 
-// Nodes describes every node, by name.
-func (e *Engine) Nodes() []model.Node {
-	nodes := make([]model.Node, 0, len(e.nodes))
-	for _, n := range sortedValues(e.nodes) {
-		if n.Agentless {
+// Agents returns the names of the nodes that have one, sorted.
+func (e *Engine) Agents() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.nodes)), func(name string) bool { return e.nodes[name].Agentless })
+}
+
+// Nodes describes those of some nodes that have an agent.
+func (e *Engine) Nodes(names []string) []model.Node {
+	nodes := []model.Node{}
+	for _, name := range names {
+		n := e.nodes[name]
+		if n == nil || n.Agentless {
 			continue
 		}
 		view := model.Node{Name: n.Name, Status: n.status(), Since: n.Since, Version: n.Version, Sources: sortedValues(n.Sources), Jobs: n.jobIDs()}
@@ -135,12 +151,19 @@ func (e *Engine) Told() []model.Incident {
 	return told
 }
 
-// Count adds up the nodes by status and the open roots.
+// Count adds up the nodes, their ports and the open roots.
 func (e *Engine) Count(status *model.Status) {
 	status.Nodes, status.Incidents, status.Signatures = map[string]int{}, map[model.Severity]int{}, map[string]int{}
+	status.Ports = map[model.PortState]int{}
 	for _, n := range e.nodes {
-		if !n.Agentless {
-			status.Nodes[n.status()]++
+		if n.Agentless {
+			continue
+		}
+		status.Nodes[n.status()]++
+		for _, s := range n.Slots {
+			if !s.Missing {
+				status.Ports[s.Port.State]++
+			}
 		}
 	}
 	for _, t := range e.tracks {

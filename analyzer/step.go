@@ -1,0 +1,107 @@
+package analyzer
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine"
+	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/store"
+)
+
+const (
+	// stepRecords is how many changed records end a step.
+	stepRecords = 1000
+	streamName  = "the NATS stream"
+)
+
+// step applies a message and those that wait behind it, and commits once. It returns the last one's stamp.
+func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Message) (time.Time, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var delivered []store.Delivery
+	for count := 1; ; count++ {
+		// To skip what the active analyzer has acted on would make this one's incidents wrong for good.
+		if newer, is := errors.AsType[*bus.NewerFormatError](message.Malformed); is && newer.FromAnalyzer {
+			return message.Time, errors.Join(newer, s.commit(nil))
+		}
+		if s.apply(r, message) && message.Control != nil && message.Control.Receipt != nil {
+			receipt := message.Control.Receipt
+			alert := model.Alert{Seq: receipt.Seq, Time: receipt.Time, Incident: model.Incident{ID: receipt.Incident}}
+			delivered = append(delivered, store.Delivery{Receiver: receipt.Receiver, Alert: alert})
+		}
+		if len(waiting) == 0 || s.engine.Pending() >= stepRecords || count >= stepRecords || len(delivered) > 0 {
+			break
+		}
+		message = <-waiting
+	}
+	if err := s.commit(delivered); err != nil {
+		return message.Time, err
+	}
+	s.lag, s.caughtUp, s.problem = message.Pending, s.caughtUp || message.Seq >= r.awaited, ""
+	return message.Time, nil
+}
+
+// apply reports whether the message was new.
+func (s *Service) apply(r *reading, message bus.Message) bool {
+	in := engine.Input{Time: message.Time, Batch: message.Batch, Control: message.Control}
+	switch {
+	case r.restarted && message.Seq < r.awaited && !message.Time.After(r.takenUntil), !r.restarted && message.Seq <= s.checkpoint.Seq:
+		return false
+	case r.restarted:
+		in.Lost, r.restarted = r.lost, false
+	case message.Seq > s.checkpoint.Seq+1:
+		in.Lost = &model.Loss{Source: streamName, Count: message.Seq - s.checkpoint.Seq - 1, Detail: "they expired before the analyzer read them"}
+	}
+	if newer, is := errors.AsType[*bus.NewerFormatError](message.Malformed); is {
+		in.Refused = &model.Loss{Source: streamName, Count: 1, Detail: newer.Error()}
+	}
+	s.checkpoint = store.Checkpoint{Stream: r.stream.ID, Seq: message.Seq, Time: message.Time}
+	s.engine.Apply(in)
+	if message.Malformed != nil {
+		s.engine.CountMalformed()
+		if count := s.engine.Totals().Malformed; count&(count-1) == 0 { // ever more rarely
+			s.options.Logger.Warn("skipped a malformed message", "seq", message.Seq, "reason", message.Malformed, "so_far", count)
+		}
+	}
+	if message.Batch != nil {
+		s.presence.seeBatch(message.Batch)
+	}
+	return true
+}
+
+// commit stores what the engine has changed. If that fails, the engine goes back to what is stored.
+func (s *Service) commit(delivered []store.Delivery) error {
+	changes, err := s.engine.TakeChanges()
+	step := store.Step{
+		Checkpoint: s.checkpoint, State: changes.State, Incidents: changes.Incidents,
+		Events: changes.Events, Jobs: changes.Jobs, Delivered: delivered,
+	}
+	for _, alert := range changes.Alerts {
+		for _, sender := range s.options.Senders {
+			if sender.Wants(alert.Incident) {
+				step.Deliveries = append(step.Deliveries, store.Delivery{Receiver: sender.Name(), Alert: alert})
+			}
+		}
+	}
+	if err == nil {
+		err = s.options.Store.Commit(step)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("cannot write to the store: %w", err), s.reload())
+	}
+	for _, alert := range changes.Alerts {
+		incident := alert.Incident
+		s.options.Logger.Info("incident "+string(alert.Change), "id", incident.ID, "signature", incident.Signature, "where", incident.Place())
+	}
+	s.suspect(changes.Suspects)
+	s.announceChange()
+	return nil
+}
+
+func (s *Service) announceChange() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}

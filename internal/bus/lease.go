@@ -1,0 +1,130 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// LeaseInterval is how often to call Contend.
+	LeaseInterval = 500 * time.Millisecond
+	// A holder acts for leaseLife after it set out to renew, and others wait leaseExpiry after they saw that.
+	leaseLife   = 5 * time.Second
+	leaseExpiry = 6 * time.Second
+	// leaseGrace gives the holder the first chance when NATS comes back.
+	leaseGrace = 2 * time.Second
+	leaseKey   = "active"
+)
+
+// Lease decides which of a cluster's analyzers is the active one. It compares no two clocks:
+// each analyzer times for itself how long the lease has gone without a change.
+type Lease struct {
+	conn   *Conn
+	limits StreamLimits
+	id     string
+	bucket jetstream.KeyValue
+	// seen is the last revision that was read, and claimAt when it may be taken over.
+	seen    uint64
+	claimAt time.Time
+}
+
+type leaseValue struct {
+	Holder  string `json:"holder"`
+	Lineage string `json:"lineage"`
+}
+
+// Standing is the outcome of a round.
+type Standing struct {
+	// HeldUntil is set if the lease is ours.
+	HeldUntil time.Time
+	// Lineage is the holder's.
+	Lineage string
+}
+
+// NewLease returns a contender for the cluster's lease, which has as many replicas as its stream.
+func (c *Conn) NewLease(limits StreamLimits) *Lease {
+	return &Lease{conn: c, limits: limits, id: rand.Text()}
+}
+
+// Contend renews the lease, or takes it if it is free or has expired.
+func (l *Lease) Contend(ctx context.Context, lineage string) (standing Standing, err error) {
+	started := time.Now()
+	defer func() {
+		if soonest := time.Now().Add(leaseGrace); err != nil && l.claimAt.Before(soonest) {
+			l.claimAt = soonest
+		}
+	}()
+	if err := l.open(ctx); err != nil {
+		return Standing{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*LeaseInterval)
+	defer cancel()
+	held, revision, err := l.read(ctx)
+	if err != nil {
+		return Standing{}, err
+	}
+	if revision != l.seen {
+		l.seen, l.claimAt = revision, time.Now().Add(leaseExpiry)
+	}
+	if held.Holder != "" && held.Holder != l.id && time.Now().Before(l.claimAt) {
+		return Standing{Lineage: held.Lineage}, nil
+	}
+	if err := l.write(ctx, leaseValue{l.id, lineage}, revision); err != nil {
+		return Standing{}, err
+	}
+	return Standing{started.Add(leaseLife), lineage}, nil
+}
+
+// Release lets a standby take over at once.
+func (l *Lease) Release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, apiPatience)
+	defer cancel()
+	if l.bucket == nil {
+		return
+	}
+	if held, revision, err := l.read(ctx); err == nil && held.Holder == l.id {
+		_ = l.write(ctx, leaseValue{}, revision) // else it expires
+	}
+}
+
+func (l *Lease) open(ctx context.Context) (err error) {
+	if l.bucket != nil {
+		return nil
+	}
+	name := l.conn.subjects.stream() + "_lease"
+	lookCtx, cancel := context.WithTimeout(ctx, apiPatience)
+	defer cancel()
+	if l.bucket, err = l.conn.js.KeyValue(lookCtx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
+		l.bucket, err = l.conn.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: l.conn.replicas(l.limits), MaxBytes: 1 << 20})
+	}
+	return err
+}
+
+func (l *Lease) read(ctx context.Context) (held leaseValue, revision uint64, err error) {
+	entry, err := l.bucket.Get(ctx, leaseKey)
+	switch {
+	case errors.Is(err, jetstream.ErrKeyNotFound):
+		return held, 0, nil
+	case err != nil:
+		l.bucket = nil // the broker may have come back without it
+		return held, 0, err
+	}
+	_ = json.Unmarshal(entry.Value(), &held) // what no analyzer wrote has no holder
+	return held, entry.Revision(), nil
+}
+
+// write fails if the lease has changed since it was read.
+func (l *Lease) write(ctx context.Context, value leaseValue, revision uint64) (err error) {
+	data, _ := json.Marshal(value) // it is two strings
+	if revision == 0 {
+		_, err = l.bucket.Create(ctx, leaseKey, data)
+	} else {
+		_, err = l.bucket.Update(ctx, leaseKey, data, revision)
+	}
+	return err
+}

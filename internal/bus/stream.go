@@ -1,0 +1,173 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/rdmawatch/rdmawatch/internal/clock"
+	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+const (
+	// apiPatience is short, since a request that meets a change of leader is never answered.
+	apiPatience = 2 * time.Second
+	// checkInterval is how often a reader makes sure that its stream is the same one, and that messages still come.
+	checkInterval = time.Second
+	// mostStalls checks in a row may find messages waiting and none arriving.
+	mostStalls = 3
+	idKey      = "rdmawatch.id"
+)
+
+// StreamLimits bounds the stream; the oldest messages go first. An Age or Bytes of 0 sets no bound.
+type StreamLimits struct {
+	Age   time.Duration
+	Bytes int64
+	// Replicas is the number of copies, or 0 for three on a cluster of servers.
+	Replicas int
+}
+
+func (c *Conn) replicas(limits StreamLimits) int {
+	if limits.Replicas == 0 && c.nats.ConnectedClusterName() != "" {
+		return 3
+	}
+	return max(limits.Replicas, 1)
+}
+
+// Stream is the cluster's stream.
+type Stream struct {
+	// ID changes if the stream is lost and made again.
+	ID     string
+	First  uint64
+	stream jetstream.Stream
+}
+
+// Message is one message of the stream.
+type Message struct {
+	Seq  uint64
+	Time time.Time
+	// Pending is the number of messages behind it.
+	Pending uint64
+	Batch   *model.Batch
+	Control *control.Message
+	// Malformed says why it has neither. It may be a NewerFormatError.
+	Malformed error
+}
+
+// EnsureStream creates the stream if there is none, and gives it its limits.
+func (c *Conn) EnsureStream(ctx context.Context, limits StreamLimits) (Stream, error) {
+	limited := func(config jetstream.StreamConfig) jetstream.StreamConfig {
+		config.MaxAge, config.MaxBytes, config.Replicas = limits.Age, cmp.Or(limits.Bytes, -1), c.replicas(limits)
+		return config
+	}
+	lookCtx, cancel := context.WithTimeout(ctx, apiPatience)
+	defer cancel()
+	stream, err := c.js.Stream(lookCtx, c.subjects.stream())
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = c.js.CreateStream(ctx, limited(jetstream.StreamConfig{
+			Name: c.subjects.stream(), Subjects: []string{c.subjects.events(everyNode), c.subjects.control()}, Storage: jetstream.FileStorage,
+			// The creation time is no identity: a cluster's servers may disagree on it.
+			Metadata: map[string]string{idKey: time.Now().UTC().Format(time.RFC3339Nano)},
+		}))
+	}
+	if err != nil {
+		return Stream{}, fmt.Errorf("stream %s: %w", c.subjects.stream(), err)
+	}
+	info := stream.CachedInfo()
+	if has, want := info.Config, limited(info.Config); has.MaxAge != want.MaxAge || has.MaxBytes != want.MaxBytes || has.Replicas != want.Replicas {
+		if _, err := c.js.UpdateStream(ctx, want); err != nil {
+			c.logger.Warn("the stream keeps its old limits", "reason", err)
+		}
+	}
+	return Stream{idOf(info), info.State.FirstSeq, stream}, nil
+}
+
+func idOf(info *jetstream.StreamInfo) string {
+	return cmp.Or(info.Config.Metadata[idKey], info.Created.UTC().Format(time.RFC3339))
+}
+
+// StampOf returns the broker's stamp on a message, or the zero time if the message has gone.
+func (s Stream) StampOf(ctx context.Context, seq uint64) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, apiPatience)
+	defer cancel()
+	message, err := s.stream.GetMsg(ctx, seq)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return time.Time{}, nil
+	} else if err != nil {
+		return time.Time{}, err
+	}
+	return message.Time, nil
+}
+
+// Read sends a stream's messages from a Seq on, in order, until ctx ends or the
+// stream may have changed. It acknowledges nothing: the caller's checkpoint
+// alone decides where reading resumes.
+func (c *Conn) Read(ctx context.Context, stream Stream, from uint64, out chan<- Message) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	connection := c.connectedAt.Load()
+	interrupted := errors.New("the connection was interrupted")
+	startCtx, started := context.WithTimeout(ctx, apiPatience)
+	defer started()
+	consumer, err := stream.stream.OrderedConsumer(startCtx, jetstream.OrderedConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: time.Minute, MaxResetAttempts: 1,
+	})
+	if err != nil {
+		return err
+	}
+	var next atomic.Uint64
+	next.Store(from)
+	consuming, err := consumer.Consume(func(msg jetstream.Msg) {
+		metadata, err := msg.Metadata()
+		if err != nil || c.connectedAt.Load() != connection {
+			cancel(cmp.Or(err, interrupted))
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		body, err := c.subjects.decode(msg.Subject(), msg.Data())
+		select {
+		case out <- Message{metadata.Sequence.Stream, metadata.Timestamp, metadata.NumPending, body.Batch, body.Control, err}:
+			next.Store(metadata.Sequence.Stream + 1)
+		case <-ctx.Done():
+		}
+	}, jetstream.PullMaxBytes(8<<20))
+	if err != nil {
+		return err
+	}
+	defer consuming.Stop()
+
+	go func() { cancel(stream.watch(ctx, next.Load, func() bool { return len(out) > 0 })) }()
+	for clock.Sleep(ctx, checkInterval/4) {
+		if c.connectedAt.Load() != connection {
+			return interrupted
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// watch returns when the stream is another, or holds messages that do not come, as when the reader's server has died.
+func (s Stream) watch(ctx context.Context, next func() uint64, busy func() bool) error {
+	for stalls, before := 0, next(); clock.Sleep(ctx, checkInterval); before = next() {
+		infoCtx, cancel := context.WithTimeout(ctx, apiPatience)
+		info, err := s.stream.Info(infoCtx)
+		cancel()
+		switch {
+		case errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && idOf(info) != s.ID:
+			return errors.New("the stream has gone")
+		case next() != before || busy() || err == nil && info.State.LastSeq+1 == before:
+			stalls = 0
+		default:
+			if stalls++; stalls >= mostStalls {
+				return cmp.Or(err, errors.New("the stream's messages have stopped coming"))
+			}
+		}
+	}
+	return nil
+}

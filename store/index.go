@@ -1,0 +1,152 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// The index lists each incident under its terms. Within a term they stand newest first, by their order.
+const (
+	indexPrefix = "index/"
+	openTerm    = "open"
+	// A kind is a signature, a severity, a state, and whether the incident is a root. Every incident has one.
+	kindTerm = "kind "
+	// An incident that is not open has the hour in which it was resolved.
+	endedTerm = "ended "
+	nodeTerm  = "node "
+	jobTerm   = "job "
+	causeTerm = "cause "
+	// An order starts with so many digits of time, and ends with the id.
+	orderDigits = 12
+)
+
+func indexKey(term, order string) string { return indexPrefix + term + "\x00" + order }
+
+func orderOf(t time.Time) string {
+	const last = 1<<(4*orderDigits) - 1
+	return fmt.Sprintf("%0*x", orderDigits, last-min(max(t.UnixMilli(), 0), last))
+}
+
+func endedIn(t time.Time) string { return fmt.Sprintf("%s%08x", endedTerm, max(t.Unix(), 0)/3600) }
+
+// termFor keeps a term short, and free of separators. Two values may share a term, since a query tests what it finds.
+func termFor(prefix, value string) string {
+	return prefix + url.PathEscape(value[:min(len(value), 100)])
+}
+
+func termsOf(i model.Incident) []string {
+	terms := []string{fmt.Sprintf("%s%s %s %s %t", kindTerm, i.Signature, i.Severity, i.State, i.CausedBy == ""), openTerm}
+	if i.State == model.Resolved {
+		terms[1] = endedIn(i.ResolvedAt)
+	}
+	add := func(prefix string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				terms = append(terms, termFor(prefix, value))
+			}
+		}
+	}
+	add(nodeTerm, i.Node)
+	add(nodeTerm, i.Affected...)
+	add(jobTerm, i.Jobs...)
+	add(causeTerm, i.CausedBy)
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+// kindOf returns what a kind term says about its incidents.
+func kindOf(term string) (i model.Incident) {
+	var root bool
+	_, _ = fmt.Sscan(strings.TrimPrefix(term, kindTerm), &i.Signature, &i.Severity, &i.State, &root) // termsOf wrote it
+	if !root {
+		i.CausedBy = "some root"
+	}
+	return i
+}
+
+// index reads the index with one iterator, which is far cheaper to move than to make.
+type index struct{ *badger.Iterator }
+
+func openIndex(txn *badger.Txn) index {
+	return index{txn.NewIterator(badger.IteratorOptions{Prefix: []byte(indexPrefix)})}
+}
+
+// seek returns the first entry from a place on, or "".
+func (x index) seek(term, order string) (foundTerm, foundOrder string) {
+	if x.Seek([]byte(indexKey(term, order))); !x.Valid() {
+		return "", ""
+	}
+	before, after, _ := bytes.Cut(x.Item().Key()[len(indexPrefix):], []byte{0})
+	return string(before), string(after)
+}
+
+// terms returns those in use that have a prefix, from one on.
+func (x index) terms(prefix, from string) (terms []string) {
+	for term, _ := x.seek(from, ""); strings.HasPrefix(term, prefix); term, _ = x.seek(term, "\xff") {
+		terms = append(terms, term)
+	}
+	return terms
+}
+
+// union walks the incidents that have any of some terms. It is a heap of the next order of each term.
+type union []head
+
+type head struct{ term, order string }
+
+func unionOf(terms ...string) union {
+	u := make(union, len(terms))
+	for i, term := range terms {
+		u[i].term = term
+	}
+	return u
+}
+
+// seek returns the first order from one on, or "". It only moves forwards.
+func (u union) seek(x index, from string) string {
+	const exhausted = "\xff"
+	for len(u) > 0 && u[0].order < min(from, exhausted) {
+		var term string
+		if term, u[0].order = x.seek(u[0].term, from); term != u[0].term {
+			u[0].order = exhausted
+		}
+		u.sink()
+	}
+	if len(u) == 0 || u[0].order == exhausted {
+		return ""
+	}
+	return u[0].order
+}
+
+// sink moves the first head down to its place.
+func (u union) sink() {
+	for i, child := 0, 1; child < len(u); i, child = child, 2*child+1 {
+		if child+1 < len(u) && u[child+1].order < u[child].order {
+			child++
+		}
+		if u[i].order <= u[child].order {
+			return
+		}
+		u[i], u[child] = u[child], u[i]
+	}
+}
+
+// leap moves each union to where the one before it stands. It returns the furthest order, and whether all have it.
+func leap(x index, unions []union, from string) (order string, shared bool) {
+	order, shared = unions[0].seek(x, from), true
+	for _, u := range unions[1:] {
+		if order == "" {
+			break
+		}
+		next := u.seek(x, order)
+		order, shared = next, shared && next == order
+	}
+	return order, shared
+}

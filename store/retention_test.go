@@ -1,0 +1,110 @@
+package store
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// history holds an event and a resolved incident for each of so many days, an open incident, and an alert that nobody takes.
+func history(t *testing.T, days int) (s *Store, now time.Time) {
+	t.Helper()
+	s, now = openStore(t, t.TempDir()), time.Date(2026, 1, 1, 12, 30, 0, 0, time.UTC)
+	incident := model.Incident{ID: "open", Signature: "a", Severity: model.Warning, State: model.Open, Node: "n1", FirstSeen: now}
+	testkit.Must(t, s.Commit(Step{Incidents: []model.Incident{incident}, Deliveries: []Delivery{{"gone", model.Alert{Seq: 1, Time: now}}}}))
+	for day := 1; day <= days; day++ {
+		now = now.Add(24 * time.Hour)
+		incident.ID, incident.State, incident.FirstSeen, incident.ResolvedAt = fmt.Sprintf("day%02d", day), model.Resolved, now, now
+		testkit.Must(t, s.Commit(Step{
+			Checkpoint: Checkpoint{Time: now}, Incidents: []model.Incident{incident}, Events: []model.NodeEvent{{Number: uint64(day)}},
+			Deliveries: []Delivery{{"slow", model.Alert{Seq: uint64(day), Time: now}}},
+		}))
+	}
+	return s, now
+}
+
+func eventNumbers(t *testing.T, s *Store, before uint64) (numbers []uint64) {
+	t.Helper()
+	testkit.Must(t, s.Events(before, func(event model.NodeEvent) bool { numbers = append(numbers, event.Number); return true }))
+	return numbers
+}
+
+func usageOf(t *testing.T, s *Store) (used usage) {
+	t.Helper()
+	testkit.Must(t, s.write(0, func(w *writer) { used = w.usage }))
+	return used
+}
+
+func TestRetentionByAge(t *testing.T) {
+	s, now := history(t, 10)
+	testkit.Must(t, s.Trim(t.Context(), Retention{Events: Limit{Age: 25 * time.Hour}, Resolved: Limit{Age: 48*time.Hour + time.Minute}}, now))
+	gone, _ := s.Outbox("gone", 10)
+	slow, _ := s.Outbox("slow", 10)
+	got := fmt.Sprint(eventNumbers(t, s, 0), idsOf(t, s, Query{All: true, Nodes: map[string]bool{"n1": true}}), len(gone), len(slow))
+	if want := "[10 9] [day10 day09 day08 open] 0 3"; got != want {
+		t.Errorf("kept %s, want %s", got, want)
+	}
+	testkit.Must(t, s.Trim(t.Context(), Retention{Limit{Age: 1}, Limit{Age: 1}}, now.Add(time.Second)))
+	if left := idsOf(t, s, Query{All: true}); len(left) != 1 || usageOf(t, s) != (usage{}) {
+		t.Errorf("left %v, with a usage of %+v", left, usageOf(t, s))
+	}
+}
+
+func TestRetentionBySizeTakesTheOldestAndNothingOpen(t *testing.T) {
+	s, now := history(t, 10)
+	used := usageOf(t, s)
+	testkit.Must(t, s.Trim(t.Context(), Retention{Limit{Bytes: used.Events * 35 / 100}, Limit{Bytes: used.Resolved * 25 / 100}}, now))
+	if got, want := fmt.Sprint(eventNumbers(t, s, 0), idsOf(t, s, Query{All: true})), "[10 9 8] [day10 day09 open]"; got != want {
+		t.Errorf("kept %s, want %s", got, want)
+	}
+}
+
+func TestEventsArePagedAcrossTheirRuns(t *testing.T) {
+	s, events := openStore(t, t.TempDir()), make([]model.NodeEvent, 3*eventsInRun)
+	for i := range events {
+		events[i].Number = uint64(i + 1)
+	}
+	testkit.Must(t, s.Commit(Step{Events: events}))
+	for _, before := range []int{2, eventsInRun, eventsInRun + 1, eventsInRun + 2, len(events) + 1} {
+		if got := eventNumbers(t, s, uint64(before)); len(got) != before-1 || got[0] != uint64(before-1) {
+			t.Errorf("before %d: %d events, from %v", before, len(got), got[:min(len(got), 1)])
+		}
+	}
+}
+
+func TestDiskStaysBoundedUnderEndlessEvents(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes 600 MB")
+	}
+	s, noise, text := openStore(t, t.TempDir()), rand.NewChaCha8([32]byte{}), make([]byte, 20<<10)
+	event := func(number int, bytes int) model.NodeEvent {
+		_, _ = noise.Read(text) // it never fails
+		return model.NodeEvent{Number: uint64(number), Event: model.Event{Log: &model.Log{Text: base64.StdEncoding.EncodeToString(text[:bytes])}}}
+	}
+	// Runs of both sizes, for the tables and for the value log.
+	for round := range 300 {
+		var step Step
+		for i := range 10 * eventsInRun {
+			step.Events = append(step.Events, event(round*10*eventsInRun+i+1, []int{120, 1000}[i/eventsInRun%2]))
+		}
+		testkit.Must(t, errors.Join(s.Commit(step), s.Trim(t.Context(), Retention{Events: Limit{Bytes: 8 << 20}}, time.Now())))
+	}
+	testkit.Must(t, s.Close())
+	var size int64
+	entries, _ := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		testkit.Must(t, err)
+		size += info.Size()
+	}
+	if t.Log(size >> 20); size > 300<<20 {
+		t.Errorf("the store takes %d MiB", size>>20)
+	}
+}

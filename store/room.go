@@ -1,0 +1,26 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Badger writes through memory maps, so a full disk would kill the process instead of failing a write.
+const (
+	memTableBytes = 16 << 20
+	// commitRoom leaves space for flushes and a compaction.
+	commitRoom = 6 * memTableBytes
+	// leastRoom is enough to open the store and delete from it.
+	leastRoom = 2 * memTableBytes
+)
+
+// Writable returns why Commit would be refused for lack of space, or nil.
+func (s *Store) Writable() error { return s.needRoom(commitRoom) }
+
+func (s *Store) needRoom(room uint64) error {
+	if freeBytes(s.dir) < room {
+		return fmt.Errorf("the disk is full: the store needs %s free in %s", humanize.IBytes(room), s.dir)
+	}
+	return nil
+}

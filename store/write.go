@@ -1,0 +1,140 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/klauspost/compress/s2"
+)
+
+const (
+	journalPrefix = "journal/"
+	journalPart   = 4 << 20
+)
+
+// writer collects the records of one change, and keeps its first error. It reads what was there before the change.
+type writer struct {
+	before  *badger.Txn
+	records []record
+	usage   usage
+	err     error
+}
+
+func (w *writer) note(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// set returns the size that the record takes.
+func (w *writer) set(key string, value []byte) int64 {
+	packed := s2.Encode(nil, value)
+	w.records = append(w.records, record{key: key, value: packed})
+	return int64(len(key) + len(packed))
+}
+
+func (w *writer) delete(key string) { w.records = append(w.records, record{key: key}) }
+
+func put[T any](w *writer, key string, value T) int64 {
+	data, err := json.Marshal(value)
+	w.note(err)
+	return w.set(key, data)
+}
+
+// write makes a change whole or not at all, if the disk has so much room.
+func (s *Store) write(room uint64, change func(*writer)) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.needRoom(room); err != nil {
+		return err
+	}
+	if err := s.finishJournal(); err != nil {
+		return err
+	}
+	w := &writer{before: s.db.NewTransaction(false)}
+	defer w.before.Discard()
+	w.usage, _, w.err = get[usage](w.before, usageKey)
+	used := w.usage
+	if change(w); w.usage != used {
+		put(w, usageKey, w.usage)
+	}
+	if w.err != nil || len(w.records) == 0 {
+		return w.err
+	}
+	if err := s.transact(w.records); !errors.Is(err, badger.ErrTxnTooBig) {
+		return err
+	}
+	if err := s.journal(w.records); err != nil {
+		return err
+	}
+	return s.finishJournal()
+}
+
+func (s *Store) transact(records []record) error {
+	return s.db.Update(func(txn *badger.Txn) error {
+		for _, r := range records {
+			if err := r.apply(txn); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// journal stores records that are too many for a transaction as a few large values, which count next to nothing towards one.
+func (s *Store) journal(records []record) error {
+	var all []byte
+	for _, r := range records {
+		all = r.appendTo(all)
+	}
+	var parts []record
+	for part := range slices.Chunk(appendEnd(all), journalPart) {
+		parts = append(parts, record{key: fmt.Sprintf("%s%08x", journalPrefix, len(parts)), value: part})
+	}
+	s.interrupted = true
+	return s.transact(parts)
+}
+
+// finishJournal makes the change that the journal holds, if any, and then empties it. Doing that twice does no harm.
+func (s *Store) finishJournal() error {
+	if !s.interrupted {
+		return nil
+	}
+	var all bytes.Buffer
+	var parts []record
+	err := s.db.View(func(txn *badger.Txn) error {
+		return each(txn, journalPrefix, func(key string, item *badger.Item) (bool, error) {
+			parts = append(parts, record{key: journalPrefix + key})
+			return true, item.Value(func(part []byte) error { all.Write(part); return nil })
+		})
+	})
+	if err == nil && len(parts) > 0 {
+		if err = s.load(&all); err == nil {
+			err = s.transact(parts)
+		}
+	}
+	s.interrupted = err != nil
+	return err
+}
+
+// load applies a run of records, in as many transactions as it takes.
+func (s *Store) load(from recordSource) error {
+	batch := s.db.NewWriteBatch()
+	defer batch.Cancel()
+	for {
+		r, err := readRecord(from)
+		switch {
+		case err != nil:
+			return err
+		case r.key == "":
+			return batch.Flush()
+		}
+		if err := r.apply(batch); err != nil {
+			return err
+		}
+	}
+}
