@@ -91,7 +91,8 @@ func (l *link) send(ctx context.Context, events []model.Event) error {
 	defer cancel()
 	backlog := l.spool.Backlog()
 	return l.conn.PublishBatch(ctx, model.Batch{
-		Node: l.options.Node, Epoch: l.spool.Epoch(), Events: events, Sent: time.Now(), Backlog: backlog - min(backlog, uint64(len(events))),
+		Node: l.options.Node, Epoch: l.spool.EpochOf(events[0].Seq), Events: events,
+		Sent: time.Now(), Backlog: backlog - min(backlog, uint64(len(events))),
 	})
 }
 
@@ -108,7 +109,7 @@ func (l *link) beat(ctx context.Context) {
 	var offered <-chan struct{}
 	for started := time.Now(); ; {
 		heartbeat := bus.Heartbeat{
-			Node: l.options.Node, Epoch: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
+			Node: l.options.Node, Epoch: l.spool.Epoch(), Instance: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
 			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest,
 		}
 		if reason := l.sink.stuck.Load(); reason != nil {

@@ -4,7 +4,7 @@ import "time"
 
 // Event is one observation. Exactly one of its pointer fields is set.
 type Event struct {
-	// Seq numbers an agent's events within one spool epoch, from 1.
+	// Seq numbers an agent's events. Within one epoch it rises by one, from any start.
 	Seq  uint64    `json:"seq,omitempty"`
 	Time time.Time `json:"time,omitzero"`
 
@@ -64,6 +64,11 @@ type FilePosition struct {
 	// Offset is where the message's line starts, and Index counts that line's matches.
 	Offset int64 `json:"offset"`
 	Index  int   `json:"index,omitempty"`
+	// Earlier places the lines that were folded into this one, in the file's order. Each pair is a
+	// distance in bytes, and how many lines in a row lie that far before the next.
+	Earlier [][2]int64 `json:"earlier,omitempty"`
+	// More is set when the next event holds lines from before Offset too. The two travel in one batch.
+	More bool `json:"more,omitempty"`
 }
 
 // Host is a reading of all of a node's ports.

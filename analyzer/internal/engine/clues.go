@@ -37,16 +37,19 @@ func (c *clues) takeEvidence() []model.Evidence {
 	return evidence
 }
 
-func (e *Engine) noteClue(rule *rules.Rule, t *track, name, run string, f finding) {
+func (e *Engine) noteClue(rule *rules.Rule, t *track, name, run string, times int, f finding) {
 	c := &t.Clues
-	c.Seen = append(c.Seen[max(0, len(c.Seen)-mostClues+1):], clue{name, f.order, f.evidence[0].Fields})
+	alone := len(c.Seen) == 0
+	for range min(times, mostClues) {
+		c.Seen = append(c.Seen[max(0, len(c.Seen)-mostClues+1):], clue{name, f.order, f.evidence[0].Fields})
+	}
 	c.Evidence = append(c.Evidence[max(0, len(c.Evidence)-mostClueEvidence+1):], f.evidence...)
 	// One user's line among the kernel's must not borrow their trust.
-	c.Trusted, c.Run, c.Jobs = f.trusted && (c.Trusted || len(c.Seen) == 1), run, f.jobs
+	c.Trusted, c.Run, c.Jobs = f.trusted && (c.Trusted || alone), run, f.jobs
 	c.ForgetAt = latest(c.ForgetAt, f.at.Add(rule.QuietPeriod))
 	// A rule's first clue is the fault itself; the others only qualify it.
 	if first := slices.IndexFunc(rule.Patterns, func(p rules.Pattern) bool { return p.Role == rules.RoleClue }); rule.Patterns[first].Name == name {
-		c.Uncounted++
+		c.Uncounted += times
 	}
 	e.weighClues(rule, t, false)
 	if t.isOpen() {

@@ -29,7 +29,7 @@ func runName(reader *node, log *model.Log) string {
 }
 
 func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
-	if log.File != nil && !e.firstToReport(reader.Name, *log.File) {
+	if log = e.unreported(reader.Name, log); log == nil {
 		return
 	}
 	rule, pattern := e.classify(log)
@@ -69,12 +69,12 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 
 	switch pattern.Role {
 	case rules.RoleClue:
-		e.noteClue(rule, t, pattern.Name, runName(reader, log), f)
+		e.noteClue(rule, t, pattern.Name, runName(reader, log), occurrences(log), f)
 	case rules.RoleClear:
 		e.noteClear(rule, t, f)
 	default:
 		if pattern.Role == rules.RoleFault {
-			f.count = 1 + min(max(log.Repeats, 0), 1<<30)
+			f.count = occurrences(log)
 		}
 		f.evidence = append(t.Clues.takeEvidence(), f.evidence...)
 		e.occur(rule, t, f)
