@@ -8,7 +8,6 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/model"
-	"github.com/rdmawatch/rdmawatch/rules"
 )
 
 const (
@@ -42,15 +41,12 @@ func (l *link) adoptCachedRules() error {
 	if cached, err := l.cache.rules(); err == nil && l.adopt(cached) == nil {
 		return nil
 	}
-	matcher, err := rules.NewMatcher(l.options.Catalogue.Patterns())
-	l.sink.matcher.Store(matcher)
-	return err
+	return l.sink.adopt(l.options.Catalogue.Patterns())
 }
 
 func (l *link) adopt(set bus.RuleSet) error {
-	matcher, err := rules.NewMatcher(set.Patterns)
+	err := l.sink.adopt(set.Patterns)
 	if err == nil {
-		l.sink.matcher.Store(matcher)
 		l.rulesDigest = set.Digest
 	}
 	return err
@@ -110,10 +106,7 @@ func (l *link) beat(ctx context.Context) {
 	for started := time.Now(); ; {
 		heartbeat := bus.Heartbeat{
 			Node: l.options.Node, Epoch: l.spool.Epoch(), Instance: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
-			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest,
-		}
-		if reason := l.sink.stuck.Load(); reason != nil {
-			heartbeat.Stuck = *reason
+			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest, Stuck: l.sink.stuck(),
 		}
 		if heartbeat.Probes.Released = l.prober == nil; l.prober != nil {
 			heartbeat.Probes, offered = l.prober.Offer(), l.prober.Offered()
@@ -122,7 +115,11 @@ func (l *link) beat(ctx context.Context) {
 		briefing, err := l.conn.SendHeartbeat(requestCtx, heartbeat)
 		cancel()
 		if err == nil {
-			l.follow(briefing)
+			l.follow(ctx, briefing)
+		}
+		if count := l.sink.shedder.confess(l.spool); count > 0 {
+			l.options.Logger.Warn("the spool was full, and shed records", "count", count)
+			l.restate(ctx)
 		}
 		interval := l.options.HeartbeatInterval
 		if l.learnedDigest == "" && time.Since(started) < briefingPatience {
@@ -137,7 +134,7 @@ func (l *link) beat(ctx context.Context) {
 	}
 }
 
-func (l *link) follow(briefing bus.Briefing) {
+func (l *link) follow(ctx context.Context, briefing bus.Briefing) {
 	if set := briefing.Rules; set != nil {
 		if err := l.adopt(*set); err != nil {
 			l.rulesDigest = set.Digest
@@ -158,20 +155,23 @@ func (l *link) follow(briefing bus.Briefing) {
 	}
 	// The analyzer may have lost what it knew of this node.
 	if briefing.Generation != l.generation && l.generation != "" {
-		var events []model.Event
-		for _, state := range l.sink.sources() {
-			events = append(events, model.Event{Time: time.Now(), Source: &state})
-		}
-		if l.spool.Append(append([]model.Event{l.hello()}, events...), nil) != nil {
-			return // the next answer brings us here again
-		}
-		l.ports.Resend()
-		for _, fabric := range l.fabrics {
-			fabric.Resend()
-		}
-		if l.prober != nil {
-			l.prober.Resend()
-		}
+		l.restate(ctx)
 	}
 	l.generation = briefing.Generation
+}
+
+// restate sends all of the node's state again.
+func (l *link) restate(ctx context.Context) {
+	events := []model.Event{l.hello()}
+	for _, state := range l.sink.sources() {
+		events = append(events, model.Event{Time: time.Now(), Source: &state})
+	}
+	_ = l.sink.Emit(ctx, events, nil) // if they are shed, that brings us here again
+	l.ports.Resend()
+	for _, fabric := range l.fabrics {
+		fabric.Resend()
+	}
+	if l.prober != nil {
+		l.prober.Resend()
+	}
 }

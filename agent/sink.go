@@ -2,6 +2,8 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"slices"
@@ -21,34 +23,84 @@ import (
 type sink struct {
 	spool   *spool.Spool
 	logger  *slog.Logger
-	matcher atomic.Pointer[rules.Matcher]
-	// stuck holds why the spool takes nothing, while it does not.
-	stuck atomic.Pointer[string]
+	rules   atomic.Pointer[ruleSet]
+	shedder shedder
+	// waiting counts the sources that are held back, and refusal says why the last one was.
+	waiting atomic.Int32
+	refusal atomic.Pointer[error]
 
 	mutex  sync.Mutex
 	states map[string]model.Source
 }
 
-func (s *sink) Matcher() *rules.Matcher { return s.matcher.Load() }
+type ruleSet struct {
+	matcher *rules.Matcher
+	roles   map[[2]string]rules.Role
+}
+
+func (s *sink) adopt(patterns rules.Patterns) error {
+	matcher, err := rules.NewMatcher(patterns)
+	if err != nil {
+		return err
+	}
+	set := &ruleSet{matcher, map[[2]string]rules.Role{}}
+	for _, entry := range patterns.Entries {
+		set.roles[[2]string{entry.Rule, entry.Name}] = entry.Role
+	}
+	s.rules.Store(set)
+	return nil
+}
+
+func (s *sink) RoleOf(log *model.Log) rules.Role {
+	return s.rules.Load().roles[[2]string{log.Rule, log.Pattern}]
+}
+
+func (s *sink) Matcher() *rules.Matcher { return s.rules.Load().matcher }
 func (s *sink) Cursors() spool.Cursors  { return s.spool.Cursors() }
 
-// Emit holds its source back while the spool is full. Files and the journal keep their lines meanwhile.
+// Emit holds back a source that has a cursor while the spool is tight or the disk fails: files and the
+// journal keep their lines meanwhile. The kernel's ring is too small for a long outage, and waits only for the disk.
 func (s *sink) Emit(ctx context.Context, events []model.Event, cursors spool.Cursors) error {
-	for {
-		err := s.spool.Append(events, cursors)
-		if err == nil {
-			if len(events) > 0 {
-				s.stuck.Store(nil)
-			}
+	err := s.store(events, cursors)
+	if err == nil {
+		return nil
+	}
+	if s.refusal.Store(&err); s.waiting.Add(1) == 1 && !errors.Is(err, spool.ErrFull) {
+		s.logger.Error("cannot store events, so logs wait to be read", "reason", err)
+	}
+	defer s.waiting.Add(-1)
+	for clock.Sleep(ctx, 200*time.Millisecond) {
+		if s.store(events, cursors) == nil {
 			return nil
 		}
-		if s.stuck.Swap(new(err.Error())) == nil {
-			s.logger.Error("cannot store events, so reading waits", "reason", err)
-		}
-		if !clock.Sleep(ctx, 200*time.Millisecond) {
-			return err
-		}
 	}
+	return err
+}
+
+func (s *sink) store(events []model.Event, cursors spool.Cursors) error {
+	switch {
+	case len(events) == 0:
+	case len(cursors) == 0 || cursors[source.KmsgName] != nil:
+		return s.shedder.store(s.spool, events, cursors)
+	case s.spool.Fill() >= tightFill:
+		return spool.ErrFull
+	}
+	return s.spool.Append(events, cursors)
+}
+
+// stuck returns why the spool does not take all that it is given, or "".
+func (s *sink) stuck() string {
+	err := s.spool.Trouble()
+	if err == nil && s.waiting.Load() > 0 {
+		err = *s.refusal.Load()
+	}
+	// Without a file's name, which changes from one try to the next.
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return "cannot write to the data directory: " + failed.Err.Error()
+	} else if err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func (s *sink) Report(ctx context.Context, state model.Source) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,15 +18,17 @@ import (
 )
 
 const (
-	// Files are polled, because NFS has no inotify: busy ones often, and all at each search.
+	// The kernel tells only of writes on this node, so shared files are polled: busy ones often, and all at each search.
 	pollInterval   = 100 * time.Millisecond
 	searchInterval = time.Second
 	busyFor        = time.Minute
 	// lingerFor is how long a file is still read after it was rotated or deleted; its writer may not know yet.
 	lingerFor = 30 * time.Second
 	stalledAt = 30 * time.Second
-	// mostReads bounds one file's turn, so that a flood in it does not starve the others.
-	mostReads = 8
+	// settleTime lets the rest of a message arrive.
+	settleTime = 50 * time.Millisecond
+	// longestTurn bounds one file's turn, so that a flood in it does not starve the others.
+	longestTurn = 20 * time.Millisecond
 
 	// FilesName is the name of the source that reports on all files together.
 	FilesName    = "logs"
@@ -69,33 +72,65 @@ type Files struct {
 	begun   map[string]bool
 	pending spool.Cursors
 	savedAt time.Time
+	pace    pace
+	// notifier is nil where the system has none.
+	notifier *notifier
+	// searchAt is when the next search is due, and searchSoonAt when a new file may bring one about.
+	searchAt, searchSoonAt time.Time
 }
 
 // Run follows until ctx ends, and then reads what is left.
 func (t *Files) Run(ctx context.Context, sink Sink) {
 	t.load(sink)
+	t.notifier = newNotifier()
 	defer func() {
+		t.notifier.close()
 		for _, f := range t.followers {
 			f.close()
 		}
 	}()
-	for searchedAt := (time.Time{}); ; {
+	for {
 		stopping := ctx.Err() != nil
 		// A dead NFS server blocks any call for good.
 		watchdog := time.AfterFunc(stalledAt, func() {
 			sink.Report(ctx, failure(FilesName, errors.New("a file system does not answer, or the spool is full")))
 		})
-		searching := stopping || time.Since(searchedAt) >= searchInterval
+		started := time.Now()
+		searching := stopping || !started.Before(t.searchAt)
 		if searching {
 			t.search(ctx)
-			searchedAt = time.Now()
+			t.searchAt, t.searchSoonAt = clock.Next(searchInterval), time.Now().Add(max(settleTime, 10*time.Since(started)))
 		}
-		wait, err := t.poll(ctx, searching, stopping)
+		wakeAt, err := t.poll(ctx, searching, stopping)
 		if watchdog.Stop(); err != nil || t.save(ctx, stopping) != nil || stopping {
 			return
 		}
 		sink.Report(ctx, model.Source{Name: FilesName, State: model.SourceOK})
-		clock.Sleep(ctx, wait)
+		t.heed(t.notifier.wait(ctx, time.Until(wakeAt)))
+	}
+}
+
+// notices is what the kernel has told of.
+type notices struct {
+	written map[int]bool
+	// created holds the names of new files, without their directories.
+	created []string
+}
+
+func (t *Files) heed(news notices) {
+	wanted := len(news.created) > 0 && slices.ContainsFunc(t.Targets(), func(target Target) bool {
+		return slices.ContainsFunc(news.created, func(name string) bool {
+			matches, _ := filepath.Match(filepath.Base(target.Path), name)
+			return matches
+		})
+	})
+	for _, f := range t.followers {
+		if news.written[f.watch] && f.lookAt.IsZero() {
+			f.lookAt, wanted = time.Now(), wanted || f.file == nil
+		}
+	}
+	if wanted {
+		t.searchAt = earliest(t.searchAt, t.searchSoonAt)
 	}
 }
 
@@ -118,7 +153,7 @@ func (t *Files) save(ctx context.Context, now bool) error {
 		return nil
 	}
 	for _, f := range t.followers {
-		if f.unsaved {
+		if f.unsaved && !f.folder.holds() {
 			maps.Copy(t.pending, cursorOf(f.key, f.fileCursor))
 			f.unsaved = false
 		}
@@ -130,94 +165,9 @@ func (t *Files) save(ctx context.Context, now bool) error {
 	return t.sink.Emit(ctx, nil, pending)
 }
 
-// poll reads what is new, and returns how long to wait before the next round.
-func (t *Files) poll(ctx context.Context, all, stopping bool) (time.Duration, error) {
-	wait := searchInterval
-	for i := 0; i < len(t.followers); i++ { //nolint:intrange // a truncation adds a follower
-		f := t.followers[i]
-		busy := time.Since(f.grewAt) < busyFor
-		if f.file == nil || !busy && !all {
-			continue
-		}
-		more, err := t.read(ctx, f, stopping)
-		if err != nil {
-			return 0, err
-		}
-		if more {
-			wait = 0
-		} else if busy {
-			wait = min(wait, pollInterval)
-		}
-	}
-	t.followers = slices.DeleteFunc(t.followers, func(f *follower) bool {
-		drained := f.file == nil || f.Offset >= f.settled
-		if drained && !f.goneSince.IsZero() && time.Since(f.goneSince) > lingerFor && time.Since(f.grewAt) > lingerFor {
-			f.close()
-			t.pending[f.key] = nil
-			return true
-		}
-		if drained && f.goneSince.IsZero() && time.Since(f.grewAt) > 10*busyFor {
-			f.close()
-		}
-		return false
-	})
-	return wait, nil
-}
-
-// read reports whether the file has more. It fails only if the sink does.
-func (t *Files) read(ctx context.Context, f *follower, stopping bool) (more bool, err error) {
-	info, err := f.file.Stat()
-	if err != nil { // on NFS, a file that another node deleted
-		f.close()
-		return false, nil
-	}
-	limit := min(f.settled, info.Size())
-	if info.Size() != f.settled || !info.ModTime().Equal(f.modified) {
-		f.settled, f.modified, f.grewAt = info.Size(), info.ModTime(), time.Now()
-	} else if f.Offset >= limit {
-		return false, nil
-	}
-	if !f.intactIn(f.file) {
-		t.restart(f)
-	}
-	if stopping || info.Size()-f.Offset > readBytes {
-		limit = info.Size()
-	}
-	// A job that is killed may never end its last line.
-	final := time.Since(f.grewAt) > busyFor || !f.goneSince.IsZero() && time.Since(f.grewAt) > lingerFor/10
-	for range mostReads {
-		events, progressed, err := f.next(t.sink.Matcher(), t.bootID, limit, final)
-		if err != nil {
-			t.sink.Report(ctx, failure(f.target.SourceName(), err))
-			f.close()
-		}
-		if !progressed {
-			return false, nil
-		}
-		events = slices.DeleteFunc(events, func(e model.Event) bool {
-			return e.Log.Kernel && e.Log.Host != "" && t.IsOwnKernelLine != nil && t.IsOwnKernelLine(e.Log.Host)
-		})
-		if len(events) > 0 {
-			// With what is pending, or a crash now could leave two cursors for one file.
-			maps.Copy(t.pending, cursorOf(f.key, f.fileCursor))
-			if err := t.sink.Emit(ctx, events, t.pending); err != nil {
-				return false, err
-			}
-			t.pending, f.unsaved = spool.Cursors{}, false
-		}
-	}
-	return true, nil
-}
-
-// restart reads a truncated file from its beginning. If it was copied first, the copy has the lines that we missed.
-func (t *Files) restart(f *follower) {
-	t.findElsewhere(f.fileCursor, f.target)
-	f.From, f.Lines = 0, 0
-	f.moveTo(0)
-}
-
 func (t *Files) add(file *os.File, info fs.FileInfo, path string, target Target, cursor fileCursor) *follower {
 	f := &follower{fileCursor: cursor, target: target, id: identify(info), file: file, modified: info.ModTime(), grewAt: time.Now()}
+	f.writtenAt, f.local, f.watch, f.folder.pace = f.modified, isLocal(file), t.notifier.watchFile(file), &t.pace
 	f.Path, f.Target, f.Inode = path, target.Path, f.id.inode
 	f.key = fmt.Sprintf("%s%d %s", filePrefix, f.Inode, path)
 	f.moveTo(min(f.Offset, info.Size()))

@@ -18,11 +18,13 @@ import (
 const (
 	// printBytes of a file's start and of what was last read tell whether it is still the same.
 	printBytes = 256
-	readBytes  = 256 << 10
+	// A source that is past its pace reads in smaller steps.
+	readBytes, slowReadBytes = 128 << 10, 8 << 10
 	// The context of a stretch of lines.
 	beforeBytes, afterBytes = 4 << 10, 16 << 10
 )
 
+// errNotRegular also stands for a file that a user has planted a link to.
 var errNotRegular = errors.New("not a regular file")
 
 type fileID struct{ device, inode uint64 }
@@ -56,6 +58,14 @@ type follower struct {
 	// goneSince is set once no target's path leads to the file.
 	goneSince time.Time
 	unsaved   bool
+	// writtenAt is when the last lines were written, as near as is known.
+	writtenAt time.Time
+	// lookAt, unless it is zero, is the time of the next look. There is none before.
+	lookAt time.Time
+	// watch is the notifier's, or 0. Only of a local file does that tell every change.
+	watch  int
+	local  bool
+	folder folder
 }
 
 func fingerprint(data []byte) string {
@@ -102,7 +112,7 @@ func (c fileCursor) intactIn(file *os.File) bool {
 func (f *follower) sharedID(bootID string) string {
 	first, _, _ := bytes.Cut(readRange(f.file, 0, printBytes), []byte{'\n'})
 	identity := fmt.Appendf(nil, "%d %s", f.id.inode, first)
-	if isLocal(f.file) {
+	if f.local {
 		identity = fmt.Appendf(identity, " %s %d", bootID, f.id.device)
 	}
 	if f.id.inode == 0 {
@@ -114,13 +124,20 @@ func (f *follower) sharedID(bootID string) string {
 // next reads the next stretch of whole lines below limit, and moves past it.
 // With final set, it takes a last line that has no newline too.
 func (f *follower) next(matcher *rules.Matcher, bootID string, limit int64, final bool) (events []model.Event, progressed bool, err error) {
-	own := make([]byte, min(max(limit-f.Offset, 0), readBytes))
+	step := readBytes
+	if f.folder.pace.overdrawn() {
+		step = slowReadBytes
+	}
+	own := make([]byte, min(max(limit-f.Offset, 0), int64(step)))
 	n, err := f.file.ReadAt(own, f.Offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, false, err
 	}
-	own = own[:n]
-	if whole := bytes.LastIndexByte(own, '\n') + 1; whole > 0 || !final && n < readBytes {
+	if own = own[:n]; n == step && bytes.Count(own, []byte{0}) == n { // a hole, which may be huge
+		f.moveTo(min(dataFrom(f.file, f.Offset+int64(n)), limit))
+		return nil, true, nil
+	}
+	if whole := bytes.LastIndexByte(own, '\n') + 1; whole > 0 || !final && n < step {
 		own = own[:whole]
 	}
 	if len(own) == 0 {
@@ -149,6 +166,11 @@ func (f *follower) next(matcher *rules.Matcher, bootID string, limit int64, fina
 func (f *follower) describe(matches []rules.Match, text []byte, id string) []model.Event {
 	events := make([]model.Event, len(matches))
 	line, start, index := 0, 0, 0
+	// A line's own stamp may be in any zone, or forged. The file's age is near enough.
+	at := time.Now()
+	if age := time.Since(f.writtenAt); age > time.Minute {
+		at = at.Add(-age)
+	}
 	for i, match := range matches {
 		for ; line < match.LineIndex; line, index = line+1, 0 {
 			start += bytes.IndexByte(text[start:], '\n') + 1
@@ -161,11 +183,7 @@ func (f *follower) describe(matches []rules.Match, text []byte, id string) []mod
 		if f.target.Job != "" {
 			match.Jobs = []string{f.target.Job}
 		}
-		// A line's own stamp may be in any zone, or forged. The file's is near enough.
-		events[i] = model.Event{Time: time.Now(), Log: &match.Log}
-		if time.Since(f.modified) > time.Minute {
-			events[i].Time = f.modified
-		}
+		events[i] = model.Event{Time: at, Log: &match.Log}
 	}
 	return events
 }

@@ -36,6 +36,16 @@ type journalCursor struct {
 	Since time.Time `json:"since"`
 }
 
+// mostEntryBytes is how much of an entry is matched. Any user can log, and hundreds of entries are held at once.
+const mostEntryBytes = 16 << 10
+
+type journalRecord struct {
+	record
+	cursor string
+	// own is set on our own log, which may quote what it found.
+	kernel, own bool
+}
+
 func (j Journal) command(ctx context.Context, args ...string) *exec.Cmd {
 	if j.Directory != "" {
 		args = append(args, "--directory", j.Directory)
@@ -46,17 +56,22 @@ func (j Journal) command(ctx context.Context, args ...string) *exec.Cmd {
 	return command
 }
 
-func (j Journal) has(ctx context.Context, args ...string) (bool, error) {
+// last returns the cursor of the latest entry, or "" if there is none.
+func (j Journal) last(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	output, err := j.command(ctx, append(args, "--lines=1", "--output=json")...).Output()
-	return len(bytes.TrimSpace(output)) > 0, err
+	var entry struct {
+		Cursor string `json:"__CURSOR"`
+	}
+	_ = json.NewDecoder(bytes.NewReader(output)).Decode(&entry) // an empty journal prints nothing
+	return entry.Cursor, err
 }
 
 // HasKernel reports whether the journal shows us the kernel's messages.
 func (j Journal) HasKernel(ctx context.Context) bool {
-	found, _ := j.has(ctx, "--dmesg")
-	return found
+	cursor, _ := j.last(ctx, "--dmesg")
+	return cursor != ""
 }
 
 // Run reads until ctx ends. At the very first start it begins with what comes next.
@@ -65,13 +80,16 @@ func (j Journal) Run(ctx context.Context, sink Sink) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if _, known := loadCursor[journalCursor](sink.Cursors(), JournalName); !known {
-		if sink.Emit(ctx, nil, cursorOf(JournalName, journalCursor{Since: time.Now()})) != nil {
+		// By time alone, a clock that is then set back would hide all until it had caught up.
+		start := journalCursor{Since: time.Now()}
+		start.Cursor, _ = j.last(ctx, "--merge")
+		if sink.Emit(ctx, nil, cursorOf(JournalName, start)) != nil {
 			return
 		}
 	}
 	for worked := false; ctx.Err() == nil; {
-		found, err := j.has(ctx)
-		if found || worked || err == nil && j.Directory != "" {
+		last, err := j.last(ctx)
+		if last != "" || worked || err == nil && j.Directory != "" {
 			worked, err = true, j.follow(ctx, sink)
 		}
 		state, wait := model.Source{Name: JournalName, State: model.SourceAbsent, Detail: "there is no journal that this user may read"}, 5*time.Minute
@@ -109,27 +127,24 @@ func (j Journal) follow(ctx context.Context, sink Sink) error {
 	}
 	sink.Report(ctx, model.Source{Name: JournalName, State: model.SourceOK, Detail: j.Directory})
 
-	entries := make(chan logtext.JournalEntry, 64)
+	entries := make(chan journalRecord, 64)
 	go readEntries(output, entries)
-	out, matcher := throttle{sink: sink}, recordMatcher{source: JournalName}
-	err = gather(entries, func(run []logtext.JournalEntry) error {
+	out, matcher := newOutlet(sink), recordMatcher{source: JournalName}
+	err = gather(ctx, entries, out, func(run []journalRecord) error {
 		var records []record
-		for _, entry := range run {
-			r := entry.Record()
-			// --since has whole seconds only. Our own log may quote what it found.
-			wanted := entry.Identifier != "rdmawatch" && (entry.Transport != "kernel" || j.WantsKernel())
-			if wanted && (cursor.Cursor != "" || !r.Time.Before(cursor.Since)) {
-				records = append(records, record{r.Syslog(), r.Time, entry.FromKernel()})
+		for _, r := range run {
+			// --since has whole seconds only.
+			if !r.own && (!r.kernel || j.WantsKernel()) && (cursor.Cursor != "" || !r.time.Before(cursor.Since)) {
+				records = append(records, r.record)
 			}
 		}
 		last := run[len(run)-1]
-		cursor = journalCursor{string(last.Cursor), last.Record().Time}
+		cursor = journalCursor{last.cursor, last.time}
 		return out.emit(ctx, matcher.events(sink.Matcher(), records), cursorOf(JournalName, cursor))
 	})
 	stop()
 	for range entries { // lets the reader end
 	}
-	out.flush(ctx)
 	_ = command.Wait() // it has been stopped, or says why on standard error
 	if strings.Contains(complaints.String(), "cursor") {
 		err = cmp.Or(err, sink.Emit(ctx, nil, cursorOf(JournalName, journalCursor{Since: cursor.Since.Add(time.Microsecond)})))
@@ -138,7 +153,7 @@ func (j Journal) follow(ctx context.Context, sink Sink) error {
 }
 
 // readEntries skips entries too large to be log lines, such as core dumps.
-func readEntries(output io.Reader, entries chan<- logtext.JournalEntry) {
+func readEntries(output io.Reader, entries chan<- journalRecord) {
 	defer close(entries)
 	reader := bufio.NewReaderSize(output, 256<<10)
 	for oversized := false; ; {
@@ -148,7 +163,12 @@ func readEntries(output io.Reader, entries chan<- logtext.JournalEntry) {
 		}
 		var entry logtext.JournalEntry
 		if err == nil && !oversized && json.Unmarshal(line, &entry) == nil && entry.Cursor != "" {
-			entries <- entry
+			r := entry.Record()
+			line := r.Syslog()
+			if len(line) > mostEntryBytes {
+				line = bytes.Clone(line[:mostEntryBytes])
+			}
+			entries <- journalRecord{record{line, r.Time, entry.FromKernel()}, string(entry.Cursor), entry.Transport == "kernel", entry.Identifier == "rdmawatch"}
 		}
 		oversized = err != nil
 	}

@@ -3,7 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"io/fs"
 	"regexp"
 	"strconv"
@@ -88,7 +88,8 @@ func (k Kmsg) follow(ctx context.Context, sink Sink) error {
 	if err != nil {
 		return err
 	}
-	sink.Report(ctx, model.Source{Name: KmsgName, State: model.SourceOK, Detail: k.Path})
+	input.report = func(state model.Source) { sink.Report(ctx, state) }
+	input.report(input.state())
 	readCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	records, readErr := make(chan kmsgRecord, 64), make(chan error, 1)
@@ -98,9 +99,8 @@ func (k Kmsg) follow(ctx context.Context, sink Sink) error {
 	}()
 
 	cursor, resuming := loadCursor[kmsgCursor](sink.Cursors(), KmsgName)
-	out, matcher := throttle{sink: sink}, recordMatcher{source: KmsgName}
-	defer out.flush(ctx)
-	err = gather(records, func(run []kmsgRecord) error {
+	out, matcher := newOutlet(sink), recordMatcher{source: KmsgName}
+	err = gather(ctx, records, out, func(run []kmsgRecord) error {
 		var events []model.Event
 		var fresh []kmsgRecord
 		for _, r := range run {
@@ -150,8 +150,8 @@ func (k Kmsg) ReadOnce(ctx context.Context, matcher *rules.Matcher) ([]model.Eve
 	}
 	var run []kmsgRecord
 	err = input.read(ctx, false, func(r kmsgRecord) { run = append(run, r) })
-	if err == nil && len(run) == 0 && input.sawText {
-		return nil, fmt.Errorf("%s holds no kmsg record; give other log formats to rdmawatch diagnose", k.Path)
+	if err == nil && input.state().State == model.SourceFailed {
+		return nil, errors.New(input.state().Detail)
 	}
 	return (&recordMatcher{source: KmsgName}).events(matcher, joinFragments(run)), err
 }

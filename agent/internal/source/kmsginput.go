@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/clock"
+	"github.com/rdmawatch/rdmawatch/model"
 )
 
 const (
@@ -29,8 +30,10 @@ type kmsgInput struct {
 	openedAt time.Time
 	uptime   time.Duration
 	offset   int64
-	// sawText tells an empty input from one in another format.
-	sawText bool
+	// sawRecord and sawOther tell an input in another format from an empty one.
+	sawRecord, sawOther bool
+	// report, if set, is told the state after each read.
+	report func(model.Source)
 }
 
 func openKmsg(path string, proc Proc) (*kmsgInput, error) {
@@ -71,7 +74,9 @@ func (in *kmsgInput) read(ctx context.Context, follow bool, yield func(kmsgRecor
 		if held+n == len(buffer) && whole == 0 || errors.Is(err, io.EOF) && !follow && drainUntil.IsZero() {
 			whole = held + n
 		}
-		in.split(buffer[:whole], yield)
+		if in.split(buffer[:whole], yield); in.report != nil && in.sawOther {
+			in.report(in.state())
+		}
 		held = copy(buffer, buffer[whole:held+n])
 		atEnd := errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, syscall.EAGAIN)
 		switch {
@@ -91,11 +96,13 @@ func (in *kmsgInput) read(ctx context.Context, follow bool, yield func(kmsgRecor
 func (in *kmsgInput) split(lines []byte, yield func(kmsgRecord)) {
 	for line := range bytes.Lines(lines) {
 		line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\ufeff"))
-		in.sawText = in.sawText || len(bytes.TrimSpace(line)) > 0
 		r, sinceBoot, ok := parseKmsg(line)
 		if !ok {
+			isMetadata := in.sawRecord && bytes.HasPrefix(line, []byte{' '})
+			in.sawOther = in.sawOther || !isMetadata && len(bytes.TrimSpace(line)) > 0
 			continue
 		}
+		in.sawRecord = true
 		if in.boot == "" && in.mode.IsRegular() {
 			in.boot = fingerprint(r.line)
 		}
@@ -111,4 +118,16 @@ func (in *kmsgInput) replaced() bool {
 	own, ownErr := in.file.Stat()
 	named, err := os.Stat(in.file.Name())
 	return ownErr != nil || err != nil || !os.SameFile(own, named) || in.mode.IsRegular() && named.Size() < in.offset
+}
+
+func (in *kmsgInput) state() model.Source {
+	const advice = "; give other log formats to --log or to rdmawatch diagnose"
+	state := model.Source{Name: KmsgName, State: model.SourceOK, Detail: in.file.Name()}
+	switch {
+	case in.sawOther && in.sawRecord:
+		state.Detail += ", but not those of its lines that are no kmsg records" + advice
+	case in.sawOther:
+		state.State, state.Detail = model.SourceFailed, state.Detail+" holds no kmsg record"+advice
+	}
+	return state
 }

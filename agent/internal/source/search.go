@@ -18,13 +18,18 @@ import (
 
 // search matches the targets' paths with the followers, and starts new ones.
 func (t *Files) search(ctx context.Context) {
-	targets := t.Targets()
+	// Trusted globs come first, so that no job claims one of their files by naming it.
+	targets := slices.Clone(t.Targets())
+	slices.SortStableFunc(targets, func(a, b Target) int { return cmp.Compare(b.rank(), a.rank()) })
 	t.resume(targets)
 	byID, found := map[fileID]*follower{}, map[*follower]bool{}
 	for _, f := range t.followers {
 		byID[f.id] = f
 	}
 	for _, target := range targets {
+		if target.Job == "" {
+			t.notifier.watchDirectory(filepath.Dir(target.Path))
+		}
 		paths, problem := target.paths()
 		for _, path := range paths {
 			f, err := t.visit(path, target, byID)
@@ -58,6 +63,13 @@ func (t *Files) search(ctx context.Context) {
 	}
 }
 
+func (t Target) rank() int {
+	if t.Trusted {
+		return 1
+	}
+	return 0
+}
+
 func (t Target) paths() ([]string, error) {
 	if t.Job != "" {
 		return []string{t.Path}, nil
@@ -73,7 +85,7 @@ func (t Target) paths() ([]string, error) {
 }
 
 func (t Target) open(path string) (*os.File, fs.FileInfo, error) {
-	file, err := t.Owner.as(func() (*os.File, error) { return openRegular(path) })
+	file, err := t.Owner.as(func() (*os.File, error) { return openRegular(path, t) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -88,7 +100,7 @@ func (t Target) open(path string) (*os.File, fs.FileInfo, error) {
 func (t *Files) visit(path string, target Target, byID map[fileID]*follower) (*follower, error) {
 	if info, err := os.Stat(path); err == nil {
 		f := byID[identify(info)]
-		if f != nil && f.file == nil && f.Path == path && info.Size() == f.settled && info.ModTime().Equal(f.modified) {
+		if f != nil && f.Path == path && (f.file != nil && f.local || f.file == nil && info.Size() == f.settled && info.ModTime().Equal(f.modified)) {
 			return f, nil
 		}
 	}

@@ -26,12 +26,15 @@ const (
 
 // Sink is the agent, as its sources see it.
 type Sink interface {
-	// Emit stores events with the cursors after them. It waits for room, and fails only once ctx has ended.
+	// Emit stores events with the cursors after them. When room is short, it holds back a source
+	// that can wait, and sheds from the others. It fails only once ctx has ended.
 	Emit(ctx context.Context, events []model.Event, cursors spool.Cursors) error
 	Cursors() spool.Cursors
 	// Report tells a source's state. Repeats cost nothing.
 	Report(ctx context.Context, state model.Source)
 	Matcher() *rules.Matcher
+	// RoleOf returns the role of the pattern that found a line.
+	RoleOf(log *model.Log) rules.Role
 }
 
 func cursorOf[T any](name string, value T) spool.Cursors {
@@ -107,49 +110,4 @@ func wholeLinesFromEnd(text []byte, limit int) []byte {
 	}
 	text = text[len(text)-limit:]
 	return text[bytes.IndexByte(text, '\n')+1:]
-}
-
-// gather hands on what arrives in runs that end at a short pause, so that a
-// message of several lines is seen whole. It ends when input is closed.
-func gather[T any](input <-chan T, handle func([]T) error) error {
-	const pause, longest, most = 20 * time.Millisecond, 150 * time.Millisecond, 500
-	for first := range input {
-		run, started := []T{first}, time.Now()
-		for more := true; more && len(run) < most && time.Since(started) < longest; {
-			select {
-			case item, open := <-input:
-				if more = open; open {
-					run = append(run, item)
-				}
-			case <-time.After(pause):
-				more = false
-			}
-		}
-		if err := handle(run); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// throttle stores events at once, and a cursor without events only now and then.
-type throttle struct {
-	sink     Sink
-	unsaved  spool.Cursors
-	storedAt time.Time
-}
-
-func (t *throttle) emit(ctx context.Context, events []model.Event, cursors spool.Cursors) error {
-	if len(events) == 0 && time.Since(t.storedAt) < cursorInterval {
-		t.unsaved = cursors
-		return nil
-	}
-	t.unsaved, t.storedAt = nil, time.Now()
-	return t.sink.Emit(ctx, events, cursors)
-}
-
-func (t *throttle) flush(ctx context.Context) {
-	if t.unsaved != nil {
-		_ = t.sink.Emit(ctx, nil, t.unsaved) // at worst, lines that matched nothing are read again
-	}
 }

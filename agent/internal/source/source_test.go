@@ -45,7 +45,8 @@ func (b *bench) Emit(_ context.Context, events []model.Event, cursors spool.Curs
 func (b *bench) Report(_ context.Context, state model.Source) {
 	b.states.Store(state.Name, state.State)
 }
-func (b *bench) Matcher() *rules.Matcher { return b.matcher }
+func (b *bench) RoleOf(*model.Log) rules.Role { return rules.RoleFault }
+func (b *bench) Matcher() *rules.Matcher      { return b.matcher }
 
 // start runs a source until stop, and returns once it has reported a name as working.
 func (b *bench) start(name string, run func(context.Context, Sink)) (stop func()) {

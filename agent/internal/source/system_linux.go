@@ -1,8 +1,10 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -64,17 +66,18 @@ func (o *Owner) as(open func() (*os.File, error)) (file *os.File, err error) {
 }
 
 // openRegular opens a file without ever opening a device or waiting for a FIFO's writer.
-func openRegular(path string) (*os.File, error) {
+func openRegular(path string, target Target) (*os.File, error) {
 	handle, err := os.OpenFile(path, unix.O_PATH, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer handle.Close()
-	if info, err := handle.Stat(); err != nil || !info.Mode().IsRegular() {
+	// Through the handle, so that the path cannot be swapped in between.
+	opened := fmt.Sprintf("/proc/self/fd/%d", handle.Fd())
+	if info, err := handle.Stat(); err != nil || !info.Mode().IsRegular() || !target.Trusted && isPlanted(path, opened, info, target.Owner) {
 		return nil, errNotRegular
 	}
-	// Through the handle, so that the path cannot be swapped in between.
-	fd, err := unix.Open(fmt.Sprintf("/proc/self/fd/%d", handle.Fd()), unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	fd, err := unix.Open(opened, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
@@ -88,4 +91,13 @@ func createdAt(file *os.File) time.Time {
 		return time.Time{}
 	}
 	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec))
+}
+
+// dataFrom returns where the hole at an offset ends, as far as the file system tells.
+func dataFrom(file *os.File, offset int64) int64 {
+	data, err := file.Seek(offset, unix.SEEK_DATA)
+	if errors.Is(err, unix.ENXIO) {
+		return math.MaxInt64
+	}
+	return max(data, offset)
 }

@@ -3,10 +3,13 @@
 package source
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 )
 
 func dieWithParent(*exec.Cmd) {}
@@ -18,7 +21,7 @@ func isLocal(*os.File) bool { return true }
 
 func (*Owner) as(open func() (*os.File, error)) (*os.File, error) { return open() }
 
-func openRegular(path string) (*os.File, error) {
+func openRegular(path string, _ Target) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errNotRegular
 	}
@@ -26,3 +29,19 @@ func openRegular(path string) (*os.File, error) {
 }
 
 func createdAt(*os.File) time.Time { return time.Time{} }
+
+func dataFrom(_ *os.File, offset int64) int64 { return offset }
+
+// notifier tells of nothing here, so files are polled.
+type notifier struct{}
+
+func newNotifier() *notifier             { return nil }
+func (*notifier) watchFile(*os.File) int { return 0 }
+func (*notifier) watchDirectory(string)  {}
+func (*notifier) unwatch(int)            {}
+func (*notifier) close()                 {}
+
+func (*notifier) wait(ctx context.Context, longest time.Duration) notices {
+	clock.Sleep(ctx, longest)
+	return notices{}
+}

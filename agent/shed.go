@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/rdmawatch/rdmawatch/agent/internal/source"
+	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+const (
+	// tightFill is where the spool begins to keep the rest of its room for news that cannot wait.
+	tightFill = 0.75
+	// shedCursor holds the number of records that were shed and not yet reported.
+	shedCursor = "shed"
+	mostKinds  = 4096
+)
+
+// shedder stores the events that cannot wait. In a tight spool it sheds those that
+// repeat one that is waiting already, and in a full one all. It counts what it sheds.
+type shedder struct {
+	mutex sync.Mutex
+	// waiting holds the kinds of event that were stored since the spool was last empty.
+	waiting map[uint64]bool
+	count   uint64
+	loaded  bool
+}
+
+func (s *shedder) load(into *spool.Spool) {
+	if !s.loaded {
+		_ = json.Unmarshal(into.Cursors()[shedCursor], &s.count) // there is seldom one
+		s.loaded = true
+	}
+}
+
+// store fails only if there are cursors, and the disk does not take them.
+func (s *shedder) store(into *spool.Spool, events []model.Event, cursors spool.Cursors) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.load(into)
+	fill := into.Fill()
+	if fill == 0 || len(s.waiting) >= mostKinds || s.waiting == nil {
+		s.waiting = map[uint64]bool{}
+	}
+	var kept []model.Event
+	kinds := map[uint64]bool{}
+	for _, event := range events {
+		if kind, routine := kindOf(event); fill < tightFill || !routine && !s.waiting[kind] && !kinds[kind] {
+			kept, kinds[kind] = append(kept, event), true
+		}
+	}
+	err := s.append(into, kept, weigh(events)-weigh(kept), cursors)
+	if errors.Is(err, spool.ErrFull) {
+		return s.append(into, nil, weigh(events), cursors)
+	}
+	if err == nil {
+		maps.Copy(s.waiting, kinds)
+	}
+	return err
+}
+
+// append stores the count with the cursor that passes the lines that it counts, so that a crash cannot part them.
+func (s *shedder) append(into *spool.Spool, kept []model.Event, shed uint64, cursors spool.Cursors) error {
+	if shed == 0 {
+		return into.Append(kept, cursors)
+	}
+	counted := spool.Cursors{}
+	maps.Copy(counted, cursors)
+	counted[shedCursor], _ = json.Marshal(s.count + shed) // it is a number
+	err := into.Append(kept, counted)
+	if err != nil && len(cursors) == 0 {
+		if err = nil; len(kept) > 0 {
+			err = into.Append(kept, nil)
+		}
+	}
+	if err == nil {
+		s.count += shed
+	}
+	return err
+}
+
+// confess reports what was shed, once there is room again, and returns how much that was.
+func (s *shedder) confess(into *spool.Spool) (count uint64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.load(into); s.count == 0 || into.Fill() >= tightFill {
+		return 0
+	}
+	loss := model.Loss{Source: "the spool", Count: s.count, Detail: "it was full, and shed repeats first"}
+	if into.Append([]model.Event{{Time: time.Now(), Loss: &loss}}, spool.Cursors{shedCursor: nil}) == nil {
+		count, s.count = s.count, 0
+	}
+	return count
+}
+
+// weigh returns the number of records that events stand for.
+func weigh(events []model.Event) (records uint64) {
+	for _, event := range events {
+		switch {
+		case event.Log != nil:
+			records += 1 + uint64(max(event.Log.Repeats, 0))
+		case event.Loss != nil:
+			records += max(event.Loss.Count, 1)
+		default:
+			records++
+		}
+	}
+	return records
+}
+
+// kindOf is the same for events that tell the same. A routine report is never news.
+func kindOf(event model.Event) (kind uint64, routine bool) {
+	switch {
+	case event.Log != nil:
+		log := *event.Log
+		log.Repeats = 0
+		return source.Likeness(&log), false
+	case event.Counters != nil:
+		c := event.Counters
+		return hashOf(append(slices.Sorted(maps.Keys(c.Deltas)), model.Place("", c.Device, c.Port))), c.Summary
+	case event.Latency != nil:
+		return hashOf(event.Latency.Route), event.Latency.Summary
+	case event.Host != nil:
+		return hashOf(event.Host.Ports), false
+	case event.Loss != nil:
+		return hashOf(event.Loss.Source), false
+	case event.Agent != nil: // the order of starts and goodbyes matters
+		return hashOf(event), false
+	}
+	event.Time = time.Time{}
+	return hashOf(event), false
+}
+
+func hashOf[T any](value T) uint64 {
+	data, _ := json.Marshal(value) // these are plain structs
+	return xxhash.Sum64(data)
+}
