@@ -155,9 +155,7 @@ func TestSharedFileCountsOnceAndNamesTheHostInTheLine(t *testing.T) {
 		nodes[i].startAgent("--log", c.dir+"/shared/*.log").Await("watching log " + c.dir + "/shared")
 	}
 	testkit.Write(t, c.dir+"/shared/job.log", strings.Repeat(sim.OpenMPI.RetryExceeded(nodes[1].Node, nodes[2].Node, 0), 4))
-	testkit.Eventually(t, "all three to report it", func() bool {
-		return strings.Count(c.ask("events", "--kind", "log", "--csv"), "RETRY EXCEEDED") == 12
-	})
+	testkit.Eventually(t, "all three to report it", func() bool { return c.reportedLines() == 12 })
 	if all := c.incidents(); len(all) != 1 || all[0].Count != 4 || all[0].Node != "n1" || all[0].Peer != "n2" {
 		t.Errorf("got %+v", all)
 	}
