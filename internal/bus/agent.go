@@ -2,6 +2,8 @@ package bus
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,13 +19,18 @@ func (c *Conn) PublishBatch(ctx context.Context, batch model.Batch) error {
 	if err != nil {
 		return err
 	}
-	// JetStream deduplicates across all subjects, so the id must name the node.
-	id := fmt.Sprintf("%s/%s/%d-%d", batch.Node, batch.Epoch, batch.Events[0].Seq, batch.Events[len(batch.Events)-1].Seq)
-	_, err = c.js.Publish(ctx, c.subjects.events(batch.Node), data, jetstream.WithMsgID(id))
+	_, err = c.js.Publish(ctx, c.subjects.events(batch.Node), data, jetstream.WithMsgID(c.messageID(batch)))
 	if errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return fmt.Errorf("NATS has no stream for the cluster %q; has its analyzer run?", string(c.subjects))
 	}
 	return err
+}
+
+// messageID is the same for each try at a batch, and no other node can foresee it. JetStream
+// deduplicates across all subjects and tells anyone the last id, so a node could use up another's.
+func (c *Conn) messageID(batch model.Batch) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%s/%d-%d", c.salt, batch.Node, batch.Epoch, batch.Events[0].Seq, batch.Events[len(batch.Events)-1].Seq))
+	return hex.EncodeToString(sum[:16])
 }
 
 // SendHeartbeat returns the analyzer's answer.

@@ -1,22 +1,22 @@
 package bus
 
 import (
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/rdmawatch/rdmawatch/internal/files"
 )
+
+const dialPatience, handshakePatience = 2 * time.Second, 10 * time.Second
 
 // Options says how to reach NATS.
 type Options struct {
@@ -28,12 +28,13 @@ type Options struct {
 	URLs     string
 	// Locate is asked for the server's address at each attempt to connect.
 	Locate func() string
-	// CredsFile holds NATS credentials, an NKey seed, or the embedded server's secret.
+	// CredsFile is as for ReadCreds. A password in it is read anew at each attempt.
 	CredsFile string
-	// OptionalCreds lets CredsFile be missing. It is then read anew at each attempt.
+	// OptionalCreds lets CredsFile be missing.
 	OptionalCreds bool
-	TLS           *tls.Config
-	Logger        *slog.Logger
+	// TLS, if set, is insisted on.
+	TLS    *tls.Config
+	Logger *slog.Logger
 }
 
 // Conn is a connection that never gives up.
@@ -41,7 +42,11 @@ type Conn struct {
 	nats     *nats.Conn
 	js       jetstream.JetStream
 	subjects subjects
-	logger   *slog.Logger
+	// self is the last token of the subjects on which this end says who it is.
+	self string
+	// salt keeps message ids secret.
+	salt   string
+	logger *slog.Logger
 	// connectedAt is nil while there is no connection.
 	connectedAt atomic.Pointer[time.Time]
 
@@ -51,7 +56,7 @@ type Conn struct {
 
 // Connect returns at once if the server is away, and keeps trying.
 func Connect(options Options) (*Conn, error) {
-	c := &Conn{subjects: subjects(options.Cluster), logger: options.Logger}
+	c := &Conn{subjects: subjects(options.Cluster), self: analyzerToken, salt: rand.Text(), logger: options.Logger}
 	connected := func(conn *nats.Conn) {
 		c.connectedAt.Store(new(time.Now()))
 		c.complain(nil)
@@ -76,9 +81,13 @@ func Connect(options Options) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	inbox := c.subjects.analyzerInbox()
 	if options.Node != "" {
-		settings = append(settings, nats.CustomInboxPrefix(c.subjects.inbox(options.Node)))
+		c.self, inbox = encodeNode(options.Node), c.subjects.inbox(options.Node)
+		// After a restart, the server has a TLS handshake to make with every agent at once.
+		settings = append(settings, nats.Timeout(handshakePatience), nats.Dialer(&net.Dialer{Timeout: dialPatience}))
 	}
+	settings = append(settings, nats.CustomInboxPrefix(inbox))
 	if c.nats, err = nats.Connect(options.URLs, append(settings, access...)...); err != nil {
 		return nil, fmt.Errorf("NATS: %w", err)
 	}
@@ -96,7 +105,7 @@ func (c *Conn) complain(err error) {
 	}
 	text := err.Error()
 	if errors.Is(err, nats.ErrAuthorization) {
-		text = "the server refuses our credentials; pass the analyzer's agent.creds with --creds"
+		text = "the server refuses our credentials: they are missing, revoked or another cluster's; give --creds a file from `rdmawatch enroll`"
 	}
 	if text != c.lastComplaint {
 		c.lastComplaint = text
@@ -119,32 +128,25 @@ func (o Options) access() ([]nats.Option, error) {
 	if o.CredsFile == "" {
 		return options, nil
 	}
-	content, err := files.ReadSecret(o.CredsFile)
+	creds, err := ReadCreds(o.CredsFile)
 	switch {
 	case err != nil && (!o.OptionalCreds || !errors.Is(err, os.ErrNotExist)):
-		return nil, fmt.Errorf("credentials: %w", err)
-	case strings.Contains(content, "BEGIN NATS USER JWT"):
-		return append(options, nats.UserCredentials(o.CredsFile)), nil
-	case strings.Contains(content, "NKEY SEED") || strings.HasPrefix(content, "SU") && len(content) == 58:
-		seed, err := nats.NkeyOptionFromSeed(o.CredsFile)
-		return append(options, seed), err
+		return nil, err
+	case creds.jwt != "":
+		return append(options, nats.UserJWTAndSeed(creds.jwt, creds.seed)), nil
+	case creds.seed != "":
+		return append(options, nats.Nkey(creds.Key, creds.sign)), nil
 	}
 	return append(options, nats.UserInfoHandler(func() (user, password string) {
-		secret, err := files.ReadSecret(o.CredsFile)
-		if err != nil {
-			return "", ""
-		}
-		if user, password, both := strings.Cut(secret, ":"); both {
-			return user, password
-		}
-		return agentUser, secret
+		creds, _ := ReadCreds(o.CredsFile) // without any, the server's refusal tells of it
+		return creds.user, creds.password
 	})), nil
 }
 
 type locator func() string
 
 func (l locator) Dial(network, _ string) (net.Conn, error) {
-	return net.DialTimeout(network, l(), 2*time.Second)
+	return net.DialTimeout(network, l(), dialPatience)
 }
 
 // ConnectedFor returns how long the current connection has lasted, or 0.

@@ -3,10 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"os"
+	"strings"
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/config"
+	"github.com/rdmawatch/rdmawatch/internal/enroll"
 	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/internal/web"
 )
@@ -20,8 +23,8 @@ func (c *call) connectAnalyzer(h *head) (*bus.Conn, error) {
 		h.NATS = reachable(h.server.Addr())
 		h.onStop(func() error { h.server.Stop(); return nil })
 	}
-	options := bus.Options{Cluster: c.Cluster, Embedded: h.server, URLs: c.NATS, CredsFile: c.Creds, Logger: c.logger}
-	if options.TLS, err = c.ClientTLS(); err != nil {
+	options, err := c.busOptions(h.server, "")
+	if err != nil {
 		return nil, err
 	}
 	conn, err := bus.Connect(options)
@@ -34,11 +37,11 @@ func (c *call) connectAnalyzer(h *head) (*bus.Conn, error) {
 func (c *call) startBroker() (*bus.Server, error) {
 	options := bus.ServerOptions{Listen: c.orFreePort(c.NATSListen, config.DefaultNATSListen), Dir: c.AnalyzerFile("nats"), Cluster: c.Cluster, Logger: c.logger}
 	var err error
-	if options.TLS, err = c.ServerTLS(options.Listen); err != nil {
+	if options.TLS, err = c.ServerTLS(options.Listen, c.logger); err != nil {
 		return nil, err
 	}
 	if !c.Insecure {
-		if options.AgentSecret, err = files.EnsureSecret(cmp.Or(c.Creds, c.AnalyzerFile(agentCredsFile))); err != nil {
+		if options.Admission, err = c.roster().Follow(c.logger); err != nil {
 			return nil, err
 		}
 	}
@@ -48,9 +51,44 @@ func (c *call) startBroker() (*bus.Server, error) {
 	return bus.StartServer(options)
 }
 
-func (c *call) connectAgent(embedded *bus.Server) (conn *bus.Conn, err error) {
-	options := bus.Options{Cluster: c.Cluster, Node: c.Node, Embedded: embedded, URLs: c.NATS, CredsFile: c.Creds, Logger: c.logger}
-	if options.TLS, err = c.ClientTLS(); err != nil {
+func (c *call) roster() enroll.Roster {
+	roster := enroll.Roster{Dir: c.AnalyzerFile(""), SecretFile: c.AnalyzerFile(agentCredsFile)}
+	// A key is for an agent that shares the settings, and is not to be taken for the secret or replaced.
+	if creds, _ := bus.ReadCreds(c.Creds); c.Creds != "" && creds.Key == "" {
+		roster.SecretFile = c.Creds
+	}
+	return roster
+}
+
+// busOptions says how an agent for a node, or with none the analyzer, reaches NATS.
+func (c *call) busOptions(embedded *bus.Server, node string) (options bus.Options, err error) {
+	options = bus.Options{Cluster: c.Cluster, Node: node, Embedded: embedded, URLs: c.NATS, CredsFile: c.Creds, Logger: c.logger}
+	if embedded != nil {
+		return options, nil
+	}
+	var creds bus.Creds
+	if c.Creds != "" {
+		if creds, err = bus.ReadCreds(c.Creds); err != nil {
+			return options, err
+		}
+	}
+	if err := creds.Fit(node); err != nil {
+		return options, fmt.Errorf("%s: %w", c.Creds, err)
+	}
+	if node != "" && c.Cluster == config.Default().Cluster {
+		options.Cluster = cmp.Or(creds.Cluster, c.Cluster)
+	}
+	// A local analyzer with a certificate is held to it: any user can take its port while it is away, and would be sent the secret.
+	local := c.NATS == "" && c.HasOwnCertificate()
+	if local || c.TLSCA != "" || strings.Contains(c.NATS, "tls://") || creds.CA != nil && !c.Insecure {
+		options.TLS, err = c.NATSTLS(creds.CA, c.logger)
+	}
+	return options, err
+}
+
+func (c *call) connectAgent(embedded *bus.Server) (*bus.Conn, error) {
+	options, err := c.busOptions(embedded, c.Node)
+	if err != nil {
 		return nil, err
 	}
 	// An analyzer that shares the data directory leaves its secret and address there, perhaps later.
@@ -83,7 +121,11 @@ func (c *call) announce(h *head, withSignIn bool) {
 	case h.server == nil:
 	case c.Insecure:
 		c.notef("  Agents      rdmawatch agent --nats nats://%s --insecure", h.NATS)
+	case c.HasOwnCertificate() || c.TLSCert != "":
+		_, port, _ := net.SplitHostPort(h.NATS)
+		host, _ := os.Hostname()
+		c.notef("  Agents      rdmawatch enroll HOSTS%s, then on each: rdmawatch agent --nats tls://%s --creds NODE.creds", dataDir, net.JoinHostPort(host, port))
 	default:
-		c.notef("  Agents      rdmawatch agent --nats nats://%s --creds %s", h.NATS, cmp.Or(c.Creds, c.AnalyzerFile(agentCredsFile)))
+		c.notef("  Agents      rdmawatch agent --nats nats://%s --creds %s", h.NATS, c.roster().SecretFile)
 	}
 }

@@ -25,11 +25,18 @@ func addDaemonFlags(command *cobra.Command) {
 	addSettings(command.Flags(),
 		setting{"cluster", "the cluster's `name`, which keeps clusters on one NATS apart"},
 		setting{"nats", "`URL`[,URL] of NATS, if it is not the one embedded in an analyzer with this data directory"},
-		setting{"creds", "`file` with the embedded server's secret, USER:PASSWORD, an NKey seed or NATS credentials"},
+		setting{"creds", "`file` from enroll, or with the embedded server's secret, USER:PASSWORD, an NKey seed or NATS credentials"},
 		setting{"insecure", "allow NATS without a secret, and listening beyond loopback without TLS"},
 		setting{"tls_ca", "PEM `file` of the authority that signed the server's certificate"},
 		setting{"log_level", "the least `level` to log: debug, info, warn or error"},
 	)
+	if command.Name() == "agent" {
+		addSettings(command.Flags(),
+			setting{"tls_cert", "PEM `file` of the certificate for a NATS that asks for one, and for --metrics-listen"},
+			setting{"tls_key", "PEM `file` of its key"},
+			setting{"token_file", "`file` with the token that --metrics-listen asks for beyond loopback"},
+		)
+	}
 }
 
 func addWebhookFlag(flags *pflag.FlagSet) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/subtle"
 	"crypto/tls"
 	"net"
 	"net/http"
@@ -32,25 +33,48 @@ func reachable(address string) string {
 type httpListener struct {
 	net.Listener
 	url string
+	// token, if set, must come with every request.
+	token string
 }
 
-func (c *call) listenHTTP(given, fallback string) (httpListener, error) {
+// listenHTTP opens the API's listener or, with no fallback, that of an agent's metrics.
+func (c *call) listenHTTP(given, fallback string) (l httpListener, err error) {
 	address := c.orFreePort(given, fallback)
-	tlsConfig, err := c.ServerTLS(address)
-	if err != nil {
-		return httpListener{}, err
+	var tlsConfig *tls.Config
+	if fallback == "" {
+		tlsConfig, l.token, err = c.MetricsAccess(c.logger)
+	} else {
+		tlsConfig, err = c.ServerTLS(address, c.logger)
 	}
-	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return httpListener{}, err
+		return l, err
 	}
+	if l.Listener, err = net.Listen("tcp", address); err != nil {
+		return l, err
+	}
+	scheme := "http://"
 	if tlsConfig != nil {
-		return httpListener{tls.NewListener(listener, tlsConfig), "https://" + reachable(listener.Addr().String())}, nil
+		l.Listener, scheme = tls.NewListener(l.Listener, tlsConfig), "https://"
 	}
-	return httpListener{listener, "http://" + reachable(listener.Addr().String())}, nil
+	l.url = scheme + reachable(l.Addr().String())
+	return l, nil
+}
+
+func requireToken(token string, handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "this needs the token in the agent's token_file", http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
 }
 
 func (l httpListener) serve(handler http.Handler) (stop func() error) {
+	if l.token != "" {
+		handler = requireToken(l.token, handler)
+	}
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second,
 		WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,

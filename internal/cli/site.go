@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/config"
 	"github.com/rdmawatch/rdmawatch/internal/notify"
 	"github.com/rdmawatch/rdmawatch/internal/render"
@@ -17,7 +18,7 @@ import (
 )
 
 func siteCommands() []*cobra.Command {
-	return []*cobra.Command{rulesCommand(), configCommand(), notifyCommand(), versionCommand()}
+	return []*cobra.Command{certsCommand(), enrollCommand(), credentialsCommand(), rulesCommand(), configCommand(), notifyCommand(), versionCommand()}
 }
 
 func configCommand() *cobra.Command {
@@ -27,10 +28,7 @@ func configCommand() *cobra.Command {
 		RunE: run(func(_ context.Context, c *call) error {
 			settings, settingsErr := c.Settings()
 			senders, sendersErr := c.Senders(notify.Site{}, c.logger)
-			_, natsErr := c.ServerTLS(cmp.Or(c.NATSListen, config.DefaultNATSListen))
-			_, httpErr := c.ServerTLS(cmp.Or(c.HTTPListen, config.DefaultHTTPListen))
-			_, clientErr := c.ClientTLS()
-			if err := errors.Join(settingsErr, sendersErr, cmp.Or(natsErr, httpErr), clientErr); err != nil {
+			if err := errors.Join(settingsErr, sendersErr, c.checkAccess()); err != nil {
 				return err
 			}
 			c.out.Linef("%s: fine, with %s, %s and %s.", cmp.Or(c.File, "the defaults"), render.Count(len(senders), "receiver"),
@@ -40,6 +38,21 @@ func configCommand() *cobra.Command {
 	}
 	addRulesFlag(check.Flags())
 	return parent("config", "Work with the settings", check)
+}
+
+func (c *call) checkAccess() error {
+	_, natsErr := c.ServerTLS(cmp.Or(c.NATSListen, config.DefaultNATSListen), c.logger)
+	_, httpErr := c.ServerTLS(cmp.Or(c.HTTPListen, config.DefaultHTTPListen), c.logger)
+	_, clientErr := c.ClientTLS()
+	var metricsErr, credsErr error
+	if c.MetricsListen != "" {
+		_, _, metricsErr = c.MetricsAccess(c.logger)
+	}
+	// The embedded server makes its secret if there is none.
+	if c.Creds != "" && c.NATS != "" {
+		_, credsErr = bus.ReadCreds(c.Creds)
+	}
+	return errors.Join(cmp.Or(natsErr, httpErr, metricsErr), clientErr, credsErr)
 }
 
 func notifyCommand() *cobra.Command {

@@ -11,12 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"github.com/rdmawatch/rdmawatch/internal/strictyaml"
 )
 
 // Write replaces a file so that a crash leaves the old content or the new.
+// What root writes into another user's directory belongs to that user.
 func Write(path string, data []byte, mode fs.FileMode) error {
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
@@ -24,7 +23,7 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	}
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, file.Chmod(mode), handOver(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {
@@ -76,20 +75,4 @@ func EnsureSecret(path string) (string, error) {
 		err = Write(path, []byte(secret+"\n"), 0o600)
 	}
 	return secret, err
-}
-
-// Lock creates a directory and claims it for one process, which is called owner in the error.
-func Lock(dir, owner string) (unlock func() error, err error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, fmt.Errorf("data directory: %w; choose another with --data-dir", err)
-	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("data directory: %w; choose another with --data-dir", err)
-	}
-	if !locked {
-		return nil, fmt.Errorf("another %s is already using %s; stop it, or choose another --data-dir", owner, dir)
-	}
-	return lock.Unlock, nil
 }
