@@ -1,6 +1,6 @@
 # rdmawatch's settings. None is needed to start. All are described in
 # /usr/share/doc/rdmawatch/docs/configuration.md, and `rdmawatch config check` tests this file.
-# To use an example, remove the # that has no space after it.
+# To use an example, remove the # before it.
 
 # The same on every node.
 #cluster: orion
@@ -20,9 +20,7 @@
 #tls_key: /etc/rdmawatch/head.key
 
 # On the analyzer: where alerts go.
-#receivers:
-#  - {name: on-call, kind: slack, url_file: /etc/rdmawatch/slack.url, severity: critical}
+#receivers: [{name: on-call, kind: slack, url_file: /etc/rdmawatch/slack.url, severity: critical}]
 
 # On the analyzer: what nodes must have. Without it, their history and their like decide.
-#expect:
-#  - {hosts: "gpu[001-064]", ports: 8, rate: 400, link_layer: infiniband}
+#expect: [{hosts: "gpu[001-064]", ports: 8, rate: 400, link_layer: infiniband}]

@@ -7,8 +7,11 @@ setlocal
 set "PATH=%SystemRoot%\System32;%SystemRoot%\System32\wbem;%PATH%;%ProgramFiles%\Mellanox\MLNX_VPI\IB\Tools;%ProgramFiles%\Mellanox\WinMFT"
 
 rem One tool is enough for the ports, and two would give them different names.
-call :run ibstat || call :run vstat || call :run ibv_devinfo -v
-call :run mlxconfig -e query || call :run mlxconfig query
+call :run ibstat
+if errorlevel 1 call :run vstat
+if errorlevel 1 call :run ibv_devinfo -v
+call :run mlxconfig -e query
+if errorlevel 1 call :run mlxconfig query
 call :run reg query "HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e97d-e325-11ce-bfc1-08002be10318}" /s /v PortType
 call :run reg query "HKLM\SYSTEM\CurrentControlSet\Services\mlx4_bus\Parameters" /v PortType
 

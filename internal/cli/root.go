@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -87,13 +88,21 @@ func NewRoot() *cobra.Command {
 		}
 	}
 	group("watch", "Watch:", daemonCommands()...)
-	group("now", "Judge without a server:", diagnoseCommand(), checkCommand())
+	group("now", "Judge without a server:", diagnoseCommand(), notOnWindows(checkCommand(), "check reads Linux's sysfs; here, give diagnose the output of collect.cmd"))
 	group("ask", "Ask the analyzer:", incidentsCommand(), whyCommand(), probeCommand(), nodesCommand(), portsCommand(), eventsCommand(),
 		topCommand(), auditCommand(), silenceCommand(), statusCommand(), webCommand())
 	group("site", "Set up a site:", siteCommands()...)
 	group("keep", "Keep the data:", backupCommand(), restoreCommand())
 	root.AddCommand(verbsWorkerCommand())
 	return root
+}
+
+// notOnWindows makes a command fail there, where it would find nothing and call that healthy.
+func notOnWindows(command *cobra.Command, reason string) *cobra.Command {
+	if runtime.GOOS == "windows" {
+		command.Hidden, command.RunE = true, func(*cobra.Command, []string) error { return errors.New(reason) }
+	}
+	return command
 }
 
 // parent returns a command that only holds others, and rejects a mistyped one.

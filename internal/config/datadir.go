@@ -1,22 +1,13 @@
 package config
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
 )
 
 // SystemDataDir is root's data directory, or the Windows service's. SystemFile is the settings file that applies unless one is named.
-var SystemDataDir, SystemFile = systemPaths(runtime.GOOS)
-
-func systemPaths(system string) (dataDir, file string) {
-	if system != "windows" {
-		return "/var/lib/rdmawatch", DefaultFile
-	}
-	dataDir = cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`) + `\rdmawatch`
-	return dataDir, dataDir + `\config.yaml`
-}
+var SystemDataDir, SystemFile = systemPaths()
 
 // FileToLoad returns Load's file, given the one that a flag names. On Windows
 // it keeps Load from DefaultFile, which any user could create there.

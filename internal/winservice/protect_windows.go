@@ -33,16 +33,28 @@ func protect(dir string) error {
 	} else if !errors.Is(err, windows.ERROR_ALREADY_EXISTS) {
 		return fmt.Errorf("create %s: %w", dir, err)
 	}
-	if err := checkOwner(dir); err != nil {
+	if err := checkOwners(dir); err != nil {
 		return err
 	}
+	owner, _, ownerErr := descriptor.Owner()
 	access, _, err := descriptor.DACL()
-	if err == nil {
-		const what = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
-		err = windows.SetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, what, nil, nil, access, nil)
+	if err = errors.Join(ownerErr, err); err == nil {
+		const what = windows.OWNER_SECURITY_INFORMATION | windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
+		err = windows.SetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, what, owner, nil, access, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("restrict %s: %w", dir, err)
+	}
+	return nil
+}
+
+// checkOwners looks inside dir only if it has been open to users.
+func checkOwners(dir string) error {
+	descriptor, err := windows.GetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+	if err == nil {
+		if control, _, _ := descriptor.Control(); control&windows.SE_DACL_PROTECTED != 0 {
+			return checkOwner(dir)
+		}
 	}
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
@@ -65,8 +77,12 @@ func checkOwner(path string) error {
 	if err != nil {
 		return fmt.Errorf("owner of %s: %w", path, err)
 	}
-	if owner == nil || !owner.IsWellKnown(windows.WinLocalSystemSid) && !owner.IsWellKnown(windows.WinBuiltinAdministratorsSid) {
-		return fmt.Errorf("%s belongs to neither SYSTEM nor the Administrators group; delete it or, if you trust it, run: takeown /a /f \"%[1]s\"", path)
+	self, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return err
+	}
+	if owner == nil || !owner.Equals(self.User.Sid) && !owner.IsWellKnown(windows.WinLocalSystemSid) && !owner.IsWellKnown(windows.WinBuiltinAdministratorsSid) {
+		return fmt.Errorf("%s belongs to another user; delete it or, if you trust it, run: takeown /a /f \"%[1]s\"", path)
 	}
 	return nil
 }

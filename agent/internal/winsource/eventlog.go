@@ -62,7 +62,7 @@ func (l *eventLog) query(ctx context.Context, args ...string) ([]logtext.Windows
 }
 
 func (l *eventLog) page(ctx context.Context, condition string) ([]logtext.WindowsEvent, error) {
-	return l.query(ctx, "/f:RenderedXml", "/l:en-US", "/c:"+strconv.Itoa(pageEntries), "/q:*[System["+condition+"]]")
+	return l.query(ctx, "/f:RenderedXml", "/c:"+strconv.Itoa(pageEntries), "/q:*[System["+condition+"]]")
 }
 
 // catchUp asks first for the newest entry alone, since a query with a condition goes through the whole log.

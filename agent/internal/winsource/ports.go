@@ -50,7 +50,7 @@ type Ports struct {
 type firmwareAnswer struct {
 	text   []byte
 	layers []model.LinkLayer
-	at     time.Time
+	until  time.Time
 }
 
 // Latest returns the last reading.
@@ -159,16 +159,19 @@ func (p *Ports) firmwareText(ctx context.Context, sink source.Sink, ports []mode
 	for _, port := range ports {
 		layers = append(layers, port.Layer)
 	}
-	if p.AskFirmware && (time.Since(p.firmware.at) > firmwareInterval || !slices.Equal(layers, p.firmware.layers)) {
+	if p.AskFirmware && (time.Now().After(p.firmware.until) || !slices.Equal(layers, p.firmware.layers)) {
 		printed, err := output(ctx, p.System, "mlxconfig", "-e", "query")
 		if err != nil && !errors.Is(err, exec.ErrNotFound) { // older cards and versions cannot show the current value
 			printed, err = output(ctx, p.System, "mlxconfig", "query")
 		}
+		lifetime := firmwareInterval
 		if errors.Is(err, exec.ErrNotFound) {
 			err = errors.New("not installed")
+		} else if err != nil {
+			lifetime = repeatInterval
 		}
 		sink.Report(ctx, stateOf(source.PortTypeName, err, model.SourceAbsent))
-		p.firmware = firmwareAnswer{printed, layers, time.Now()}
+		p.firmware = firmwareAnswer{printed, layers, time.Now().Add(lifetime)}
 	}
 	return text{source.PortTypeName, p.firmware.text}
 }

@@ -255,6 +255,11 @@ func TestConfiguredPortType(t *testing.T) {
 			r.expect(readings(r.run(), configured)[:1], c.want)
 		})
 	}
+	simulate(t, "mlxconfig gets another try after a failure", func(r rig) {
+		r.Broken, r.PortType = []string{"mlxconfig"}, ""
+		got := readings(r.run(append(slices.Repeat([]func(){nothing}, 60), func() { r.Broken = nil })...), configured)
+		r.expect([]string{got[0], got[len(got)-2]}, " pending=false", "InfiniBand pending=false")
+	})
 	simulate(t, "mlxconfig is asked again only when a link layer changes", func(r rig) {
 		events := r.run(nothing, func() { r.Ports[0].Ethernet, r.Ports[0].Firmware = true, "ETH(2)" }, nothing)
 		got := readings(events, configured)

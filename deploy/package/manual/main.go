@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,13 +44,17 @@ func write(dir string) error {
 		writePages(root, pages))
 }
 
+// option matches a flag that cobra has run into its help.
+var option = regexp.MustCompile(`(?m)(\n)(?:\.PP\n)?(\\fB-.*?)(?:\[=false\])?\n\t`)
+
 // writePages writes the page of a command, and those of the commands under it.
 func writePages(command *cobra.Command, dir string) error {
 	prepare(command)
-	var page bytes.Buffer
+	var roff, page bytes.Buffer
+	err := doc.GenMan(command, &doc.GenManHeader{Source: "rdmawatch", Manual: "rdmawatch manual"}, &roff)
 	packer := gzip.NewWriter(&page)
-	err := errors.Join(doc.GenMan(command, &doc.GenManHeader{Source: "rdmawatch", Manual: "rdmawatch manual"}, packer), packer.Close())
-	if err == nil {
+	_, _ = packer.Write(option.ReplaceAll(roff.Bytes(), []byte("$1.TP\n$2\n"))) // Close tells of an error too
+	if err = errors.Join(err, packer.Close()); err == nil {
 		err = os.WriteFile(filepath.Join(dir, strings.ReplaceAll(command.CommandPath(), " ", "-")+".1.gz"), page.Bytes(), 0o644)
 	}
 	for _, child := range command.Commands() {

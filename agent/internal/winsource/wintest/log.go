@@ -44,7 +44,7 @@ func (e Entry) xml(rendered bool) string {
 	return text + "</Event>\r\n"
 }
 
-var wevtutilOption = regexp.MustCompile(`^(?:qe|System|/uni:true|/l:en-US|/f:XML|/f:RenderedXml|/rd:true|/c:(\d+)|` +
+var wevtutilOption = regexp.MustCompile(`^(?:qe|System|/uni:true|/f:XML|/f:RenderedXml|/rd:true|/c:(\d+)|` +
 	`/q:\*\[System\[(?:EventRecordID>=(\d+)|TimeCreated\[@SystemTime>='(.+)'\])\]\])$`)
 
 func (s *Server) wevtutil(args []string) ([]byte, error) {

@@ -1,0 +1,71 @@
+//go:build linux
+
+// Package package_test checks what the packages ship. .ci/install-test installs them.
+package package_test
+
+import (
+	"debug/elf"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rdmawatch/rdmawatch/internal/config"
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+)
+
+func load(t *testing.T, text string) config.Config {
+	t.Helper()
+	loaded, err := config.Load(testkit.Write(t, t.TempDir()+"/config.yaml", text), pflag.NewFlagSet("", pflag.ContinueOnError))
+	testkit.Must(t, err)
+	return loaded
+}
+
+func TestExampleSettingsLoad(t *testing.T) {
+	linux, err := os.ReadFile("config.yaml")
+	testkit.Must(t, err)
+	if c := load(t, string(linux)); c.Cluster != "default" || c.NATS != "" || c.NATSListen != "" {
+		t.Errorf("as shipped, it changes the defaults: %+v", c)
+	}
+	if c := load(t, regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(string(linux), "$1")); c.Cluster != "orion" || len(c.Receivers) != 1 || len(c.Expect) != 1 {
+		t.Errorf("its examples give %+v", c)
+	}
+	windows, err := os.ReadFile("../windows/config.yaml")
+	testkit.Must(t, err)
+	if c := load(t, string(windows)); !strings.HasPrefix(c.Creds, `C:\ProgramData\rdmawatch\`) {
+		t.Errorf("creds is %q", c.Creds)
+	}
+}
+
+// The binary's symbols carry no versions, so only their names tell how new a glibc they need.
+// These are all in 2.17, where the dl and pthread ones have libraries of their own.
+var (
+	oldLibraries = []string{"libc.so.6", "libdl.so.2", "libpthread.so.0"}
+	oldSymbols   = strings.Fields(`abort free malloc nanosleep setenv sigfillset unsetenv dlclose dlerror dlopen dlsym
+		pthread_attr_destroy pthread_attr_getstacksize pthread_attr_init pthread_cond_broadcast pthread_create pthread_detach
+		pthread_mutex_lock pthread_mutex_unlock pthread_setspecific pthread_sigmask`)
+)
+
+func TestBinaryNeedsOnlyAnOldGlibc(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the program")
+	}
+	binary, err := elf.Open(testkit.Binary(t))
+	testkit.Must(t, err)
+	defer binary.Close()
+	libraries, err := binary.ImportedLibraries()
+	testkit.Must(t, err)
+	if slices.Sort(libraries); !slices.Equal(libraries, oldLibraries) {
+		t.Errorf("it links to %v, want %v", libraries, oldLibraries)
+	}
+	symbols, err := binary.DynamicSymbols()
+	testkit.Must(t, err)
+	for _, symbol := range symbols {
+		if symbol.Section == elf.SHN_UNDEF && (symbol.Version != "" || !slices.Contains(oldSymbols, symbol.Name)) {
+			t.Errorf("it needs %s %s; if glibc 2.17 has that, add it here", symbol.Name, symbol.Version)
+		}
+	}
+}

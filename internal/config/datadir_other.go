@@ -1,0 +1,5 @@
+//go:build !windows
+
+package config
+
+func systemPaths() (dataDir, file string) { return "/var/lib/rdmawatch", DefaultFile }
