@@ -42,8 +42,11 @@ func TestDiagnoseReadsTheOutput(t *testing.T) {
 		return log + fmt.Sprintf("<Event><System><Provider Name='%s'/><EventID Qualifiers='49159'>%d</EventID><Level>2</Level>"+
 			"<TimeCreated SystemTime='2026-03-09T11:00:00Z'/><Computer>hpc-07.corp.example</Computer></System>%s</Event>\r\n", provider, id, message)
 	}
-	rendered := func(message string) string { return "<RenderingInfo><Message>" + message + "</Message></RenderingInfo>" }
-	ethernet := []string{"5171\r\n\t\tLink layer: InfiniBand", "5171\r\n\t\tLink layer: Ethernet"}
+	rendered := func(message string) string {
+		return "<RenderingInfo><Message>" + message + "</Message></RenderingInfo>"
+	}
+	ethernet := []string{"5171\r\n\t\tLink layer: InfiniBand", "5171\r\n\t\tLink layer: Ethernet",
+		"State: Down", "State: Active", "Polling", "LinkUp", "Rate: 10", "Rate: 56", unplugged, connected}
 	for _, c := range []struct {
 		name          string
 		changes, want []string

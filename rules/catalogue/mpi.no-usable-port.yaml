@@ -49,7 +49,7 @@ patterns:
       - '\bno (?:active|usable|available|suitable) (?:IB |RDMA |InfiniBand |HCA |verbs )(?:ports?|devices?|NICs?)\b'
       - '\bport (?:number )?\d+ (?:state )?is (?:Down|not active)'
     near: <<rdma>>
-    unless: 'skipping|ignor'
+    unless: 'skipping|ignor|link connected to port'
     confidence: medium
   - name: ofi
     match: 'OFI (?:addrinfo|fi_getinfo)\(\) failed \([^()]{0,120}No data available'
@@ -84,6 +84,7 @@ examples:
   - "g1:5:8 [0] NCCL INFO NET/IB : No device found."
   - "[3] MPI startup(): ofa fabric is not available and fallback fabric is not enabled"
 near_misses:
+  - "Mellanox ConnectX-3 IPoIB Adapter device detected that the link connected to port 2 is down."
   - |
     g1:5:8 [0] NCCL INFO NET/IB : No device found.
     g1:5:8 [0] NCCL INFO comm 0x1 rank 0 nRanks 2 nNodes 1 localRanks 2

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rdmawatch/rdmawatch/agent/internal/source"
 	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
 	"github.com/rdmawatch/rdmawatch/agent/internal/winsource"
 	"github.com/rdmawatch/rdmawatch/agent/internal/winsource/wintest"
@@ -28,6 +29,7 @@ const (
 
 // sink keeps what a spool would.
 type sink struct {
+	source.Sink
 	matcher *rules.Matcher
 	mutex   sync.Mutex
 	events  []model.Event

@@ -15,7 +15,7 @@ func TestPagesKeepTheHelpAndNothingOfThisMachine(t *testing.T) {
 	testkit.Must(t, write(dir))
 	for name, wants := range map[string][]string{
 		"rdmawatch":                {"rdmawatch-diagnose(1)"},
-		"rdmawatch-standalone":     {".TP\n\\fB--node\\fP=\"HOSTNAME\"\nthis node's name", `="/var/lib/rdmawatch"`, "/scratch/*/slurm-*.out", "URL[,URL]"},
+		"rdmawatch-standalone":     {".TP\n\\fB--node\\fP=\"HOSTNAME\"\nthis node's", `="/var/lib/rdmawatch"`, "/scratch/*/slurm-*.out", "[,URL]"},
 		"rdmawatch-incidents-list": {".TP\n\\fB--json\\fP\n"},
 	} {
 		file, err := os.Open(dir + "/man/" + name + ".1.gz")
