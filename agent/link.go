@@ -38,10 +38,12 @@ func newLink(a *Agent, conn *bus.Conn) *link {
 }
 
 func (l *link) adoptCachedRules() error {
+	catalogue := l.options.Catalogue
+	l.options.Catalogue = nil // an agent needs only the patterns
 	if cached, err := l.cache.rules(); err == nil && l.adopt(cached) == nil {
 		return nil
 	}
-	return l.sink.adopt(l.options.Catalogue.Patterns())
+	return l.sink.adopt(catalogue.Patterns())
 }
 
 func (l *link) adopt(set bus.RuleSet) error {
@@ -121,7 +123,7 @@ func (l *link) beat(ctx context.Context) {
 			l.options.Logger.Warn("the spool was full, and shed records", "count", count)
 			l.restate(ctx)
 		}
-		interval := l.options.HeartbeatInterval
+		interval := time.Until(clock.Next(l.options.HeartbeatInterval))
 		if l.learnedDigest == "" && time.Since(started) < briefingPatience {
 			interval = min(interval, briefingPatience/20)
 		}

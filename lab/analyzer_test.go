@@ -22,12 +22,12 @@ const askInterval = 300 * time.Millisecond
 
 // analyzer is a real one on the host's loopback, asked through the command line.
 type analyzer struct {
-	t           *testing.T
+	t           testing.TB
 	binary, dir string
 	nats        string
 }
 
-func startAnalyzer(t *testing.T, binary string) *analyzer {
+func startAnalyzer(t testing.TB, binary string) *analyzer {
 	t.Helper()
 	a := &analyzer{t: t, binary: binary, dir: t.TempDir()}
 	start(t, a.command("analyzer", "--nats-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"))
@@ -48,7 +48,7 @@ func (a *analyzer) command(args ...string) *exec.Cmd {
 	return exec.Command(a.binary, append(args, "--data-dir", a.dir)...)
 }
 
-func decode[T any](t *testing.T, text string) (value T) {
+func decode[T any](t testing.TB, text string) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		t.Fatalf("%v in %q", err, text)

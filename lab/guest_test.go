@@ -31,7 +31,7 @@ type guest struct {
 }
 
 // boot starts guests n1, n2 and so on, and waits for their shells.
-func boot(t *testing.T, img image, w *wire, count int) (guests []*guest) {
+func boot(t testing.TB, img image, w *wire, count int) (guests []*guest) {
 	t.Helper()
 	for number := 1; number <= count; number++ {
 		// Software emulation works wherever the tests do.
@@ -56,7 +56,7 @@ func boot(t *testing.T, img image, w *wire, count int) (guests []*guest) {
 	return guests
 }
 
-func (g *guest) answer(t *testing.T) (output string, status int) {
+func (g *guest) answer(t testing.TB) (output string, status int) {
 	t.Helper()
 	testkit.Must(t, g.output.SetReadDeadline(time.Now().Add(commandPatience)))
 	for {
@@ -73,14 +73,14 @@ func (g *guest) answer(t *testing.T) (output string, status int) {
 }
 
 // try runs one line of shell.
-func (g *guest) try(t *testing.T, line string) (output string, status int) {
+func (g *guest) try(t testing.TB, line string) (output string, status int) {
 	t.Helper()
 	_, err := fmt.Fprintln(g.input, line)
 	testkit.Must(t, err)
 	return g.answer(t)
 }
 
-func (g *guest) sh(t *testing.T, line string) string {
+func (g *guest) sh(t testing.TB, line string) string {
 	t.Helper()
 	output, status := g.try(t, line)
 	if status != 0 {
@@ -90,7 +90,7 @@ func (g *guest) sh(t *testing.T, line string) string {
 }
 
 // startAgent runs one with the default settings, but for quicker heartbeats. The guest knows the host's loopback as 10.0.2.2.
-func (g *guest) startAgent(t *testing.T, a *analyzer, flags ...string) {
+func (g *guest) startAgent(t testing.TB, a *analyzer, flags ...string) {
 	t.Helper()
 	secret, err := files.ReadSecret(filepath.Join(a.dir, "analyzer", "agent.creds"))
 	testkit.Must(t, err)
@@ -99,19 +99,19 @@ func (g *guest) startAgent(t *testing.T, a *analyzer, flags ...string) {
 		"--nats nats://10.0.2.2:%s --creds /tmp/creds --log /tmp/job.out %s >>/tmp/agent.log 2>&1 & echo $! >/tmp/agent.pid", secret, port, strings.Join(flags, " ")))
 }
 
-func (g *guest) stopAgent(t *testing.T, signal string) {
+func (g *guest) stopAgent(t testing.TB, signal string) {
 	t.Helper()
 	g.sh(t, "pid=$(cat /tmp/agent.pid); kill -"+signal+" $pid; while grep -qs '^State:.[^Z]' /proc/$pid/status; do sleep 0.1; done")
 }
 
 // worker returns the process id of the agent's verbs process, or "".
-func (g *guest) worker(t *testing.T) string {
+func (g *guest) worker(t testing.TB) string {
 	t.Helper()
 	return g.sh(t, "cat /proc/$(cat /tmp/agent.pid)/task/*/children")
 }
 
 // queuePairs counts the reliable connections that the kernel holds.
-func (g *guest) queuePairs(t *testing.T) int {
+func (g *guest) queuePairs(t testing.TB) int {
 	t.Helper()
 	return strings.Count(g.sh(t, "rdma resource show qp"), "type RC")
 }

@@ -49,7 +49,7 @@ const (
 type image struct{ qemu, kernel, initrd string }
 
 // findImageParts skips the test if this machine lacks something that guests need.
-func findImageParts(t *testing.T) (kernelDir, provider string) {
+func findImageParts(t testing.TB) (kernelDir, provider string) {
 	t.Helper()
 	if runtime.GOARCH != "amd64" {
 		testkit.Missing(t, "the guests run the host's programs, and need them to be for amd64")
@@ -68,7 +68,7 @@ func findImageParts(t *testing.T) (kernelDir, provider string) {
 }
 
 // buildImage packs programs, which the guests find in /usr/bin, with the host's verbs libraries.
-func buildImage(t *testing.T, kernelDir, provider string, programs ...string) image {
+func buildImage(t testing.TB, kernelDir, provider string, programs ...string) image {
 	t.Helper()
 	root := t.TempDir()
 	testkit.Must(t, os.Chmod(root, 0o755))
@@ -111,7 +111,7 @@ func buildImage(t *testing.T, kernelDir, provider string, programs ...string) im
 }
 
 // kernelModules lists the files to load, each after those that it needs.
-func kernelModules(t *testing.T, kernelDir string) (paths []string) {
+func kernelModules(t testing.TB, kernelDir string) (paths []string) {
 	t.Helper()
 	releases, err := os.ReadDir(filepath.Join(kernelDir, "lib", "modules"))
 	testkit.Must(t, err)

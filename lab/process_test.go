@@ -15,7 +15,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 )
 
-func skipIfShort(t *testing.T) {
+func skipIfShort(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("the lab takes minutes")
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func needPrograms(t *testing.T, programs ...string) {
+func needPrograms(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
 		testkit.Need(t, program)
@@ -36,7 +36,7 @@ func needPrograms(t *testing.T, programs ...string) {
 }
 
 // compile runs go build or go test -c without cgo, and returns the program.
-func compile(t *testing.T, name string, args ...string) string {
+func compile(t testing.TB, name string, args ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), name)
 	command := exec.Command("go", append([]string{args[0], "-o", program, "-ldflags=-s"}, args[1:]...)...)
@@ -45,10 +45,10 @@ func compile(t *testing.T, name string, args ...string) string {
 	return program
 }
 
-func buildRdmawatch(t *testing.T) string { return compile(t, "rdmawatch", "build", "../cmd/rdmawatch") }
+func buildRdmawatch(t testing.TB) string { return compile(t, "rdmawatch", "build", "../cmd/rdmawatch") }
 
 // run returns a command's standard output, its standard error and its exit status.
-func run(t *testing.T, command *exec.Cmd) (stdout, stderr string, status int) {
+func run(t testing.TB, command *exec.Cmd) (stdout, stderr string, status int) {
 	t.Helper()
 	var out, complaints bytes.Buffer
 	command.Stdout, command.Stderr = &out, &complaints
@@ -59,7 +59,7 @@ func run(t *testing.T, command *exec.Cmd) (stdout, stderr string, status int) {
 	return out.String(), complaints.String(), command.ProcessState.ExitCode()
 }
 
-func mustRun(t *testing.T, command *exec.Cmd) string {
+func mustRun(t testing.TB, command *exec.Cmd) string {
 	t.Helper()
 	stdout, stderr, status := run(t, command)
 	if status != 0 {
@@ -78,7 +78,7 @@ func (p *process) log() string {
 	return p.output.String()
 }
 
-func start(t *testing.T, command *exec.Cmd) *process {
+func start(t testing.TB, command *exec.Cmd) *process {
 	t.Helper()
 	p := &process{}
 	if command.Stderr = &p.output; command.Stdout == nil {

@@ -55,7 +55,7 @@ type cluster struct {
 	roceLab
 }
 
-func (lab roceLab) startAgents(t *testing.T, count int, flags ...string) cluster {
+func (lab roceLab) startAgents(t testing.TB, count int, flags ...string) cluster {
 	t.Helper()
 	lab.guests = lab.guests[:count]
 	c := cluster{startAnalyzer(t, lab.binary), lab}
@@ -73,7 +73,7 @@ func (lab roceLab) startAgents(t *testing.T, count int, flags ...string) cluster
 }
 
 // startProbing returns once every guest's probes reach every other.
-func (lab roceLab) startProbing(t *testing.T, count int) cluster {
+func (lab roceLab) startProbing(t testing.TB, count int) cluster {
 	t.Helper()
 	c := lab.startAgents(t, count)
 	c.awaitWorkingPaths()

@@ -47,6 +47,7 @@ func (r *CounterReader) Read(ports []model.Port, now time.Time) ([]model.Counter
 		}
 		device := r.devices[name]
 		group.Go(func() {
+			device.tree.beginPass()
 			for _, i := range indexes {
 				all[i] = device.read(ports[i], now)
 			}

@@ -3,14 +3,13 @@ package rdma
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -37,6 +36,9 @@ type liveTree struct {
 	// not seem to clear when it merely cannot be seen. It is nil for counters.
 	lastGood map[string]string
 	failed   map[string]error
+	// routine lists the files that this pass has read and the next will too, and ahead holds those read in advance.
+	routine []string
+	ahead   map[string]readResult
 }
 
 type pendingRead struct {
@@ -50,7 +52,7 @@ type readResult struct {
 }
 
 func newLiveTree(root string, remember bool) *liveTree {
-	t := &liveTree{root: root, waiting: map[string]pendingRead{}, failed: map[string]error{}}
+	t := &liveTree{root: root, waiting: map[string]pendingRead{}, failed: map[string]error{}, ahead: map[string]readResult{}}
 	if remember {
 		t.lastGood = map[string]string{}
 	}
@@ -58,7 +60,11 @@ func newLiveTree(root string, remember bool) *liveTree {
 }
 
 func (t *liveTree) read(name string) string {
-	result, answered := t.readWithPatience(name)
+	t.routine = append(t.routine, name)
+	result, answered := t.ahead[name]
+	if !answered {
+		result, answered = t.readWithPatience(name)
+	}
 	if !answered {
 		return t.lastGood[name]
 	}
@@ -76,6 +82,45 @@ func (t *liveTree) read(name string) string {
 		t.failed[name] = result.err
 	}
 	return t.lastGood[name]
+}
+
+// beginPass reads the last pass's routine in advance, on one goroutine. One for each file would cost more than the reads.
+func (t *liveTree) beginPass() {
+	clear(t.ahead)
+	names := t.routine
+	if t.routine = make([]string, 0, len(names)); len(names) == 0 || len(t.waiting) > 0 {
+		return
+	}
+	results, finished, abandoned := make(chan readResult, len(names)), make(chan struct{}), new(atomic.Bool)
+	go func() {
+		defer close(finished)
+		for i := 0; i < len(names) && !abandoned.Load(); i++ {
+			results <- readSmallFile(t.root + "/" + names[i])
+		}
+	}()
+	patience := time.NewTicker(readPatience)
+	defer patience.Stop()
+	for taken := 0; taken < len(names); {
+		select {
+		case <-finished:
+		case <-patience.C:
+		}
+		if len(results) == 0 {
+			abandoned.Store(true)
+			t.waiting[names[taken]] = pendingRead{time.Now(), results}
+			return
+		}
+		for ; len(results) > 0; taken++ {
+			t.ahead[names[taken]] = <-results
+		}
+	}
+}
+
+// seldom keeps what read reads out of the routine.
+func (t *liveTree) seldom(read func()) {
+	routine := len(t.routine)
+	read()
+	t.routine = t.routine[:routine]
 }
 
 func isEssential(name string) bool {
@@ -119,16 +164,6 @@ func (t *liveTree) collect(except string) {
 			delete(t.waiting, name)
 		}
 	}
-}
-
-func readSmallFile(name string) readResult {
-	file, err := os.Open(name)
-	if err != nil {
-		return readResult{err: err}
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
-	return readResult{strings.TrimSpace(string(data)), err}
 }
 
 func (t *liveTree) list(dir string) []string {

@@ -76,11 +76,12 @@ type deviceReader struct {
 
 func (d *deviceReader) read(device discover.Device) {
 	if d.readAt.IsZero() {
-		d.excluded, d.readAt = isSwitchManagement(d.tree, device.Name), time.Now()
+		d.tree.seldom(func() { d.excluded, d.readAt = isSwitchManagement(d.tree, device.Name), time.Now() })
 	}
 	if d.excluded {
 		return
 	}
+	d.tree.beginPass()
 	ports := make([]model.Port, len(device.Ports))
 	for i, number := range device.Ports {
 		ports[i] = readPort(d.tree, device.Name, number)
@@ -89,7 +90,7 @@ func (d *deviceReader) read(device discover.Device) {
 		return a.Number == b.Number && a.State == b.State && a.Layer == b.Layer && a.Rate == b.Rate
 	})
 	if !same || time.Since(d.readAt) >= layoutInterval {
-		d.readLayouts(device)
+		d.tree.seldom(func() { d.readLayouts(device) })
 	}
 	for i := range ports {
 		d.layouts[i].complete(d.tree, &ports[i], d.adapter)

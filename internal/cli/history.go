@@ -58,6 +58,8 @@ func eventsCommand() *cobra.Command {
 
 func describeEvent(e model.NodeEvent) string {
 	switch {
+	case e.Log != nil && e.Log.Repeats > 0:
+		return fmt.Sprintf("%s, %d times: %s", e.Log.Rule, 1+e.Log.Repeats, e.Log.Text)
 	case e.Log != nil:
 		return e.Log.Rule + ": " + e.Log.Text
 	case e.Host != nil:

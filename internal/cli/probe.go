@@ -14,6 +14,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/agent"
 	"github.com/rdmawatch/rdmawatch/internal/api"
+	"github.com/rdmawatch/rdmawatch/internal/footprint"
 	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
 	"github.com/rdmawatch/rdmawatch/internal/render"
@@ -27,6 +28,7 @@ func verbsWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: verbsWorkerName, Short: "Make an agent's verbs calls", Example: "  rdmawatch " + verbsWorkerName, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			footprint.Trim(command.Context())
 			return agent.ServeVerbs(command.InOrStdin(), command.OutOrStdout())
 		},
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/agent"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/footprint"
 	"github.com/rdmawatch/rdmawatch/internal/metrics"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
@@ -35,6 +36,7 @@ func (c *call) runAgent(ctx context.Context, embedded *bus.Server) (err error) {
 	}
 	if c.command.Name() == "agent" {
 		signal.Ignore(syscall.SIGHUP) // its rules come from the analyzer, so it has nothing to reload
+		footprint.Keep(ctx)
 	}
 	options := c.agentOptions()
 	if c.Probes {

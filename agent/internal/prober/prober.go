@@ -13,6 +13,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/agent/internal/source"
 	"github.com/rdmawatch/rdmawatch/agent/internal/verbsworker"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -119,7 +120,7 @@ func (p *Prober) Run(ctx context.Context) {
 	defer group.Wait()
 	defer supervisor.stop()
 	var sent []model.Path
-	for ticker := time.NewTicker(time.Second); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		p.mutex.Lock()
 		plan, resend := p.plan, p.resend
 		p.resend = false
@@ -138,7 +139,7 @@ func (p *Prober) Run(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-ticker.C:
+		case <-time.After(time.Until(clock.Next(time.Second))):
 		case <-p.wake:
 		}
 	}

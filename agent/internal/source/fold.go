@@ -3,7 +3,9 @@ package source
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -45,6 +47,15 @@ func hashOf(hash uint64, texts ...string) uint64 {
 		hash = mix(hash, xxhash.Sum64String(text))
 	}
 	return hash
+}
+
+// leadingStamp finds a time in a prefix that stays part of the message, such as UCX's or glog's.
+var leadingStamp = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[^:.]{0,24}?\b(?:\d\d:\d\d:\d\d(?:[.,]\d+)?|\d{10}\.\d+)`)
+})
+
+func wordsOf(like uint64, text string) uint64 {
+	return hashOf(like, text[len(leadingStamp().FindString(text[:min(len(text), 48)])):])
 }
 
 // folder turns the repeats in one file or stream into counts. A line's first occurrence passes at once.
@@ -96,7 +107,7 @@ func (f *folder) isRepeat(log *model.Log, like uint64, role rules.Role) bool {
 	if f.pace.storm {
 		return alike
 	}
-	same := f.pace.remember(hashOf(like, log.Text))
+	same := f.pace.remember(wordsOf(like, log.Text))
 	if role == rules.RoleClue && f.lastClue[log.Rule] != log.Pattern {
 		if f.lastClue == nil {
 			f.lastClue = map[string]string{}

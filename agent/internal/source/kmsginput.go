@@ -60,6 +60,16 @@ func (in *kmsgInput) read(ctx context.Context, follow bool, yield func(kmsgRecor
 	defer in.file.Close()
 	// A deadline, unlike Close, leaves what is in a FIFO to be drained.
 	defer context.AfterFunc(ctx, func() { _ = in.file.SetReadDeadline(time.Now()) })()
+	// The device needs no polling, and a file or a FIFO without a writer only as a fallback.
+	var changes *notifier
+	if follow && in.mode&fs.ModeDevice == 0 {
+		changes = newNotifier()
+		defer changes.close()
+	}
+	poll := kmsgPoll
+	if changes.watchPath(in.file.Name()) != 0 {
+		poll = searchInterval
+	}
 	buffer, held := make([]byte, kmsgBuffer), 0
 	for drainUntil := (time.Time{}); ; {
 		if ctx.Err() != nil && drainUntil.IsZero() {
@@ -88,7 +98,7 @@ func (in *kmsgInput) read(ctx context.Context, follow bool, yield func(kmsgRecor
 		case !follow, in.replaced():
 			return nil
 		default:
-			clock.Sleep(ctx, kmsgPoll)
+			changes.wait(ctx, time.Until(clock.Next(poll)))
 		}
 	}
 }

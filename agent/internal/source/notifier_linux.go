@@ -40,8 +40,10 @@ func (n *notifier) add(path string, mask uint32) int {
 
 // watchFile returns 0 if it cannot, as at the user's limit of watches.
 func (n *notifier) watchFile(file *os.File) int {
-	return n.add(fmt.Sprintf("/proc/self/fd/%d", file.Fd()), unix.IN_MODIFY)
+	return n.watchPath(fmt.Sprintf("/proc/self/fd/%d", file.Fd()))
 }
+
+func (n *notifier) watchPath(path string) int { return n.add(path, unix.IN_MODIFY) }
 
 func (n *notifier) watchDirectory(path string) {
 	n.add(path, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_ONLYDIR)

@@ -91,7 +91,7 @@ func (p *Ports) Run(ctx context.Context, sink Sink) {
 				return
 			}
 		}
-		if !clock.Sleep(ctx, p.StateInterval) {
+		if !clock.Sleep(ctx, time.Until(clock.Next(p.StateInterval))) {
 			return
 		}
 	}

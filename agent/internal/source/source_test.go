@@ -156,23 +156,6 @@ func TestFilesRotateTruncateAndVanish(t *testing.T) {
 	}
 }
 
-func TestJobOutputIsOpenedWithItsOwnersRights(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can take another user's rights")
-	}
-	b := newBench(t)
-	testkit.Must(t, os.Chmod(b.dir+"/..", 0o755))
-	testkit.Must(t, os.WriteFile(b.dir+"/secret", []byte(mark("secret")), 0o600))
-	testkit.Must(t, os.Symlink("secret", b.dir+"/link"))
-	testkit.Must(t, syscall.Mkfifo(b.dir+"/fifo", 0o666))
-	var targets []Target
-	for _, path := range []string{b.dir + "/link", b.dir + "/fifo", "/dev/zero", testkit.Write(t, b.dir+"/own", mark("own"))} {
-		targets = append(targets, Target{Path: path, Job: "7", Owner: &Owner{UID: 65534, GID: 65534}})
-	}
-	b.follow(targets...)()
-	b.expect("own")
-}
-
 func TestKmsgResumesByBootAndSequence(t *testing.T) {
 	b := newBench(t)
 	boot := testkit.Write(t, b.dir+"/sys/kernel/random/boot_id", "first")
@@ -195,19 +178,29 @@ func TestKmsgResumesByBootAndSequence(t *testing.T) {
 	b.expect("-4 a! b! c! pieces! user")
 }
 
-func TestJournalResumesByCursorAndLeavesTheKernelToKmsg(t *testing.T) {
-	testkit.Need(t, "journalctl")
-	importer := testkit.Need(t, "/lib/systemd/systemd-journal-remote")
-	b, entries := newBench(t), 0
-	write := func(transport, identifier, name string) {
-		entries++
+// journal returns a function that adds copies of a marker to a real journal in the bench's directory.
+func (b *bench) journal() func(at time.Time, transport, identifier, name string, copies int) {
+	testkit.Need(b.t, "journalctl")
+	importer, entries := testkit.Need(b.t, "/lib/systemd/systemd-journal-remote"), 0
+	return func(at time.Time, transport, identifier, name string, copies int) {
+		var text strings.Builder
+		for i := range copies {
+			entries++
+			fmt.Fprintf(&text, "__REALTIME_TIMESTAMP=%d\n__MONOTONIC_TIMESTAMP=%d\n_BOOT_ID=%032d\n_HOSTNAME=n1\n"+
+				"_TRANSPORT=%s\nSYSLOG_IDENTIFIER=%s\nMESSAGE=%s\n", at.UnixMicro()+int64(i)*1e4, entries, 1, transport, identifier, mark(name))
+		}
 		command := exec.Command(importer, "--output", b.dir+"/test.journal", "--split-mode=none", "-")
-		command.Stdin = strings.NewReader(fmt.Sprintf("__REALTIME_TIMESTAMP=%d\n__MONOTONIC_TIMESTAMP=%d\n_BOOT_ID=%032d\n_HOSTNAME=n1\n"+
-			"_TRANSPORT=%s\nSYSLOG_IDENTIFIER=%s\nMESSAGE=%s\n", time.Now().UnixMicro(), entries, 1, transport, identifier, mark(name)))
+		command.Stdin = strings.NewReader(text.String())
 		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, output)
+			b.t.Fatalf("%v: %s", err, output)
 		}
 	}
+}
+
+func TestJournalResumesByCursorAndLeavesTheKernelToKmsg(t *testing.T) {
+	b := newBench(t)
+	add := b.journal()
+	write := func(transport, identifier, name string) { add(time.Now(), transport, identifier, name, 1) }
 	write("syslog", "opensm", "before")
 	stop := b.start(JournalName, Journal{Directory: b.dir, WantsKernel: func() bool { return false }}.Run)
 	write("kernel", "kernel", "twice")

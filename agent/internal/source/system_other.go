@@ -37,6 +37,7 @@ type notifier struct{}
 
 func newNotifier() *notifier             { return nil }
 func (*notifier) watchFile(*os.File) int { return 0 }
+func (*notifier) watchPath(string) int   { return 0 }
 func (*notifier) watchDirectory(string)  {}
 func (*notifier) unwatch(int)            {}
 func (*notifier) close()                 {}

@@ -79,7 +79,7 @@ func (t *Tools) Complete(ports []model.Port) []model.Port {
 // Run asks about each port as need be, one at a time, until ctx ends.
 func (t *Tools) Run(ctx context.Context, sink Sink, ports func() []model.Port) {
 	changes := map[string]time.Time{}
-	for clock.Sleep(ctx, 250*time.Millisecond) {
+	for wait := 250 * time.Millisecond; clock.Sleep(ctx, wait); wait = time.Until(clock.Next(time.Second)) {
 		for _, port := range ports() {
 			key, a := model.Place(port.PCI, port.Device, port.Number), t.answersFor(port)
 			changed := a.Layer != port.Layer || a.Active != port.Active && port.Up()

@@ -1,0 +1,41 @@
+package footprint
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// unmapProgram lets go of the pages of the program's own file. Start-up touches the broker,
+// the store and the CLI, which an agent never runs again. What it does run comes back from the page cache.
+func unmapProgram() {
+	program, err := os.Readlink("/proc/self/exe")
+	if err != nil {
+		return
+	}
+	mappings, _ := os.ReadFile("/proc/self/smaps")
+	for _, span := range unchangedSpans(string(mappings), program) {
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, span[0], span[1]-span[0], unix.MADV_DONTNEED) // the pages merely stay
+	}
+}
+
+// unchangedSpans finds a file's read-only mappings. It leaves out those with pages of their own, such as relocations, which would be lost.
+func unchangedSpans(smaps, file string) (spans [][2]uintptr) {
+	var span [2]uintptr
+	wanted := false
+	for line := range strings.Lines(smaps) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch {
+		case !strings.HasSuffix(name, ":"):
+			_, err := fmt.Sscanf(name, "%x-%x", &span[0], &span[1])
+			wanted = err == nil && strings.HasPrefix(value, "r-") && strings.HasSuffix(value, " "+file)
+		case name == "Anonymous:" || name == "Swap:":
+			if wanted = wanted && strings.TrimSpace(value) == "0 kB"; wanted && name == "Swap:" {
+				spans = append(spans, span)
+			}
+		}
+	}
+	return spans
+}
