@@ -2,7 +2,6 @@ package rules
 
 import (
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/rdmawatch/rdmawatch/internal/plain"
@@ -13,17 +12,18 @@ import (
 // The first source to give a field wins: the pattern's own groups, then its
 // extract list, then the expressions that all rules share.
 type fieldReader struct {
-	shared    []lazyRegexp
+	shared    []*scan.Expr
 	translate []Translation
 }
 
 func newFieldReader(patterns Patterns) (fieldReader, error) {
 	reader := fieldReader{translate: patterns.Translate}
 	for _, expression := range patterns.Extract {
-		if err := scan.Check(expression); err != nil {
+		shared, err := scan.NewExpr(expression)
+		if err != nil {
 			return reader, err
 		}
-		reader.shared = append(reader.shared, scan.Lazy(expression))
+		reader.shared = append(reader.shared, shared)
 	}
 	return reader, nil
 }
@@ -55,11 +55,15 @@ func (r fieldReader) all(f finding) map[string]string {
 	message := f.hit.Message()
 	start := max(strings.Index(message, f.hit.Text()), 0)
 	end := start + len(f.hit.Text())
-	for _, expression := range f.entry.extract {
-		extractNearest(fields, expression(), f.hit.Text()+strings.ReplaceAll(f.hit.After(f.entry.Lines), "\n", " "), 0, 0)
+	if len(f.entry.extract) > 0 {
+		following := scan.NewText(f.hit.Text() + strings.ReplaceAll(f.hit.After(f.entry.Lines), "\n", " "))
+		for _, expression := range f.entry.extract {
+			extractNearest(fields, expression, following, 0, 0)
+		}
 	}
+	text := scan.NewText(message)
 	for _, expression := range r.shared {
-		extractNearest(fields, expression(), message, start, end)
+		extractNearest(fields, expression, text, start, end)
 	}
 	return fields
 }
@@ -67,10 +71,10 @@ func (r fieldReader) all(f finding) map[string]string {
 // extractNearest takes the groups of the match closest to text[start:end],
 // since the text may hold neighbouring messages too. A prefix is closer than
 // the beginning of the next message.
-func extractNearest(fields map[string]string, expression *regexp.Regexp, text string, start, end int) {
+func extractNearest(fields map[string]string, expression *scan.Expr, text scan.Text, start, end int) {
 	var best []int
 	bestDistance := 0
-	for _, match := range expression.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range expression.FindAll(text) {
 		distance := max(start-match[1], 4*(match[0]-end+20), 0)
 		if match[0] < end {
 			distance = max(start-match[1], 0)
@@ -79,9 +83,12 @@ func extractNearest(fields map[string]string, expression *regexp.Regexp, text st
 			best, bestDistance = match, distance
 		}
 	}
-	for i, name := range expression.SubexpNames() {
-		if best != nil && best[2*i] >= 0 {
-			setField(fields, name, text[best[2*i]:best[2*i+1]])
+	if best == nil {
+		return
+	}
+	for i, name := range expression.Regexp().SubexpNames() {
+		if best[2*i] >= 0 {
+			setField(fields, name, text.String()[best[2*i]:best[2*i+1]])
 		}
 	}
 }

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -68,13 +67,11 @@ type Matcher struct {
 	fields fieldReader
 }
 
-type lazyRegexp = func() *regexp.Regexp
-
 type entry struct {
 	Entry
 	order                          int
-	require, unless, near, notNear lazyRegexp
-	extract                        []lazyRegexp
+	require, unless, near, notNear *scan.Expr
+	extract                        []*scan.Expr
 	when                           *vm.Program
 }
 
@@ -89,7 +86,7 @@ func NewMatcher(patterns Patterns) (*Matcher, error) {
 	if m.fields, err = newFieldReader(patterns); err != nil {
 		return nil, err
 	}
-	shared := entryCompiler{map[string]lazyRegexp{}, map[string]*vm.Program{}}
+	shared := entryCompiler{map[string]*scan.Expr{}, map[string]*vm.Program{}}
 	for order, source := range patterns.Entries {
 		e, err := shared.compile(source, order)
 		if err != nil {
@@ -111,15 +108,15 @@ func NewMatcher(patterns Patterns) (*Matcher, error) {
 
 // entryCompiler lets entries share what they have in common.
 type entryCompiler struct {
-	regexps map[string]lazyRegexp
+	regexps map[string]*scan.Expr
 	tests   map[string]*vm.Program
 }
 
 func (c entryCompiler) compile(source Entry, order int) (e *entry, err error) {
-	lazy := func(expression string) lazyRegexp {
+	lazy := func(expression string) *scan.Expr {
 		if expression != "" && c.regexps[expression] == nil {
-			err = cmp.Or(err, scan.Check(expression))
-			c.regexps[expression] = scan.Lazy(expression)
+			compiled, problem := scan.NewExpr(expression)
+			c.regexps[expression], err = compiled, cmp.Or(err, problem)
 		}
 		return c.regexps[expression]
 	}
@@ -143,9 +140,11 @@ type finding struct {
 }
 
 // Find returns the messages on a page, in order.
-func (m *Matcher) Find(page *scan.Page) []Match {
+func (m *Matcher) Find(page *scan.Page) []Match { return m.interpret(m.set.Find(page)) }
+
+func (m *Matcher) interpret(hits []scan.Hit) []Match {
 	var findings []finding
-	for _, hit := range m.set.Find(page) {
+	for _, hit := range hits {
 		var base map[string]string
 		for _, e := range m.users[hit.Pattern] {
 			if base == nil {
@@ -223,7 +222,7 @@ func (e *entry) holds(hit scan.Hit, fields map[string]string) bool {
 }
 
 func (e *entry) fits(hit scan.Hit) bool {
-	if e.require != nil && !hit.MessageHas(e.require()) || e.unless != nil && hit.MessageHas(e.unless()) {
+	if e.require != nil && !hit.MessageHas(e.require) || e.unless != nil && hit.MessageHas(e.unless) {
 		return false
 	}
 	if e.near == nil && e.notNear == nil {
@@ -231,8 +230,8 @@ func (e *entry) fits(hit scan.Hit) bool {
 	}
 	lines := strings.Join([]string{hit.Line().Tag, hit.Before(e.Lines), hit.Excerpt(), hit.After(e.Lines)}, "\n")
 	// A wrap may have fallen between words or within one.
-	around := strings.ReplaceAll(lines, "\n", " ") + "\n" + strings.ReplaceAll(lines, "\n", "")
-	return (e.near == nil || e.near().MatchString(around)) && (e.notNear == nil || !e.notNear().MatchString(around))
+	around := scan.NewText(strings.ReplaceAll(lines, "\n", " ") + "\n" + strings.ReplaceAll(lines, "\n", ""))
+	return (e.near == nil || e.near.Matches(around)) && (e.notNear == nil || !e.notNear.Matches(around))
 }
 
 func (m *Matcher) describe(f finding) Match {

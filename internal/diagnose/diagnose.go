@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/logread"
@@ -49,6 +50,12 @@ type Result struct {
 	Notices []string
 }
 
+// desk is the memory that searching one page takes, kept for a later one.
+type desk struct {
+	cleaner logtext.Cleaner
+	text    *scan.Page
+}
+
 // Run reads everything that it can. With an error, the result still covers the rest.
 func (d *Diagnoser) Run(request Request) (Result, error) {
 	var result Result
@@ -67,7 +74,9 @@ func (d *Diagnoser) Run(request Request) (Result, error) {
 		queue <- searched
 		go func() { searched <- search() }()
 	}
-	walker := &logread.Walker{
+	desks := sync.Pool{New: func() any { return &desk{text: scan.NewPage(nil, request.Now)} }}
+	var walker *logread.Walker
+	walker = &logread.Walker{
 		Progress:   request.Progress,
 		WantsWhole: func(path string) bool { return rdma.IsSysfs(path) || hostnameFile.MatchString(path) },
 		OnNotice:   func(notice string) { result.Notices = append(result.Notices, notice) },
@@ -76,9 +85,14 @@ func (d *Diagnoser) Run(request Request) (Result, error) {
 		},
 		OnPage: func(page logread.Page) {
 			submit(func() func() {
-				text := scan.NewPage(logtext.Clean(page.Data), request.Now)
-				matches, tokens := d.matcher.Find(text), gathered.dossier.Scan(text)
-				return func() { gathered.addPage(page, matches, tokens) }
+				at := desks.Get().(*desk)
+				at.text.Reset(at.cleaner.Clean(page.Data))
+				matches, tokens := d.matcher.Find(at.text), gathered.dossier.Scan(at.text)
+				return func() {
+					gathered.addPage(page, matches, tokens)
+					desks.Put(at)
+					walker.Recycle(page)
+				}
 			})
 		},
 	}

@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// MaxLineBytes is the longest line that is read whole, and the size of a page.
+	// MaxLineBytes is the longest line that is sure to be read whole.
 	MaxLineBytes = 1 << 20
+	// pageBytes are read at a time, few enough to stay in a core's cache while they are searched.
+	pageBytes = 256 << 10
 	// A page shows this much of its neighbours, for messages of several lines.
 	contextLines = 48
 	contextBytes = 32 << 10
@@ -47,15 +49,25 @@ func lastLines(data []byte) (offset, count int) {
 	return offset, count
 }
 
+// Recycle takes back the memory of a page that is no longer needed. Any goroutine may call it.
+func (w *Walker) Recycle(page Page) { w.spare.Put(&page.Data) }
+
+func (w *Walker) buffer(size int) []byte {
+	if spare, ok := w.spare.Get().(*[]byte); ok && cap(*spare) >= size {
+		return (*spare)[:size]
+	}
+	return make([]byte, size, size+contextBytes)
+}
+
 // paginate cuts text into pages.
 func (w *Walker) paginate(source string, text io.Reader) error {
 	page := Page{Source: source, firstLine: 1}
 	var carried []byte
-	size, split := 64<<10, false
+	split := false
 	for {
-		data := make([]byte, len(carried)+size)
+		data := w.buffer(len(carried) + pageBytes)
 		n, err := io.ReadFull(text, data[copy(data, carried):])
-		data, size = data[:len(carried)+n], MaxLineBytes
+		data = data[:len(carried)+n]
 		w.Stats.Bytes += int64(n)
 		if err != nil {
 			page.Data, page.ownEnd = data, bytes.Count(data, newline)+1

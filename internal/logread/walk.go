@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // Stats says how much has been read.
@@ -32,6 +33,7 @@ type Walker struct {
 
 	// packed and unpacked count the bytes of the current input, to bound its expansion.
 	packed, unpacked int64
+	spare            sync.Pool
 }
 
 // Stream reads one input that has no path, such as standard input.

@@ -5,7 +5,10 @@ package logtext
 
 import (
 	"bytes"
+	"iter"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -19,10 +22,30 @@ const Break = '\r'
 // Clean decodes a run of whole lines to plain UTF-8 text. The result has as
 // many newlines as the input, so line numbers stay true. A chunk that needs
 // nothing is returned as it is.
-func Clean(chunk []byte) []byte {
+func Clean(chunk []byte) []byte { return new(Cleaner).Clean(chunk) }
+
+// A Cleaner reuses its memory, so each result is valid until the next call.
+type Cleaner struct {
+	// Each rewrite reads one buffer and writes the other.
+	last, spare []byte
+	// suspects holds the lines that may need decoding, and places where each starts.
+	suspects []byte
+	places   []int
+}
+
+// Clean is like the function of that name.
+func (c *Cleaner) Clean(chunk []byte) []byte {
+	decoded, ok := c.decodeSuspects(chunk)
+	if !ok {
+		decoded = c.decode(chunk)
+	}
+	return c.restoreBreaks(decoded)
+}
+
+func (c *Cleaner) decode(chunk []byte) []byte {
 	for _, step := range []func([]byte) []byte{
-		decodeQuotedPrintable, decodeJSONLines, decodeLatin1, decodeEventXML, decodeHTML,
-		decodeEscapes, stripTerminalCodes, stripMarkdown, normalizeUnicode, restoreBreaks,
+		decodeQuotedPrintable, c.decodeJSONLines, decodeLatin1, decodeEventXML, c.decodeHTML,
+		c.decodeEscapes, c.stripTerminalCodes, c.stripMarkdown, c.normalizeUnicode,
 	} {
 		chunk = step(chunk)
 	}
@@ -34,38 +57,80 @@ func lazy(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
-func containsAny(chunk []byte, needles ...string) bool {
-	for _, needle := range needles {
-		if bytes.Contains(chunk, []byte(needle)) {
-			return true
+// rarestFirst orders the bytes of markers by how seldom logs have them. Those that it lacks come last.
+const rarestFirst = "^{#*<=(]"
+
+// index finds a marker by its rarest byte, which is several times as fast as by its first two.
+func index(text []byte, marker string) int {
+	anchor := 0
+	for _, b := range []byte(rarestFirst) {
+		if i := strings.IndexByte(marker, b); i >= 0 {
+			anchor = i
+			break
 		}
 	}
-	return false
+	for at := anchor; at < len(text); at++ {
+		i := bytes.IndexByte(text[at:], marker[anchor])
+		if i < 0 {
+			break
+		}
+		if at += i; hasAt(text, at-anchor, marker) {
+			return at - anchor
+		}
+	}
+	return -1
+}
+
+func hasAt(text []byte, at int, part string) bool {
+	return at >= 0 && at+len(part) <= len(text) && text[at+len(part)-1] == part[len(part)-1] && string(text[at:at+len(part)]) == part
+}
+
+// occurrences yields the offset of each b.
+func occurrences(text []byte, b byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at++ {
+			i := bytes.IndexByte(text[at:], b)
+			if at += i; i < 0 || !yield(at) {
+				return
+			}
+		}
+	}
+}
+
+// output returns an empty buffer that is not the one being read.
+func (c *Cleaner) output(size int) []byte { return slices.Grow(c.spare[:0], size) }
+
+// written makes a filled output the text that the next step reads.
+func (c *Cleaner) written(out []byte) []byte {
+	c.last, c.spare = out, c.last
+	return out
 }
 
 // rewriteLines applies rewrite to each line that holds marker, without its newline.
-func rewriteLines(chunk []byte, marker string, rewrite func(line []byte) []byte) []byte {
+func (c *Cleaner) rewriteLines(chunk []byte, marker string, rewrite func(line []byte) []byte) []byte {
 	var out []byte
-	rest := chunk
-	for {
-		at := bytes.Index(rest, []byte(marker))
+	copied := 0
+	for end := 0; ; {
+		at := index(chunk[end:], marker)
 		if at < 0 {
 			break
 		}
-		start, end := bytes.LastIndexByte(rest[:at], '\n')+1, len(rest)
-		if n := bytes.IndexByte(rest[at:], '\n'); n >= 0 {
-			end = at + n
+		at += end
+		start := bytes.LastIndexByte(chunk[:at], '\n') + 1
+		if end = at + bytes.IndexByte(chunk[at:], '\n'); end < at {
+			end = len(chunk)
 		}
-		if out == nil {
-			out = make([]byte, 0, len(chunk))
+		if line := rewrite(chunk[start:end]); !bytes.Equal(line, chunk[start:end]) {
+			if out == nil {
+				out = c.output(len(chunk))
+			}
+			out, copied = append(append(out, chunk[copied:start]...), line...), end
 		}
-		out = append(append(out, rest[:start]...), rewrite(rest[start:end])...)
-		rest = rest[end:]
 	}
 	if out == nil {
 		return chunk
 	}
-	return append(out, rest...)
+	return c.written(append(out, chunk[copied:]...))
 }
 
 // oneLine turns the newlines of decoded text into breaks that keep the line number.
@@ -87,27 +152,25 @@ func decodeLatin1(chunk []byte) []byte {
 	return out
 }
 
-var (
-	escape       = lazy(`\\x(?:09|0a|0d|1b|5c)|\\033|\\[nt]|#0(?:11|12|15|33)`)
-	escapeValues = map[string]string{
-		`\x09`: "\t", `\t`: "\t", "#011": "\t", `\x1b`: "\x1b", `\033`: "\x1b", "#033": "\x1b", `\x5c`: `\`,
-		`\x0a`: "\r", `\x0d`: "\r", `\n`: "\r", "#012": "\r", "#015": "\r",
-	}
-)
+var escapes = strings.NewReplacer(
+	`\x09`, "\t", `\t`, "\t", "#011", "\t", `\x1b`, "\x1b", `\033`, "\x1b", "#033", "\x1b", `\x5c`, `\`,
+	`\x0a`, "\r", `\x0d`, "\r", `\n`, "\r", "#012", "\r", "#015", "\r")
 
 // decodeEscapes undoes the escapes of kmsg, rsyslog and printed string values.
-func decodeEscapes(chunk []byte) []byte {
-	decode := func(line []byte) []byte {
-		return escape().ReplaceAllFunc(line, func(code []byte) []byte { return []byte(escapeValues[string(code)]) })
-	}
-	return rewriteLines(rewriteLines(chunk, `\`, decode), "#0", decode)
+func (c *Cleaner) decodeEscapes(chunk []byte) []byte {
+	decode := func(line []byte) []byte { return []byte(escapes.Replace(string(line))) }
+	return c.rewriteLines(c.rewriteLines(chunk, `\`, decode), "#0", decode)
 }
 
-var terminalCode = lazy(`(?:\x1b|\^\[)\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()][A-Z0-9]`)
+// Each starts with a literal, which spares the expression most of a line.
+var (
+	terminalCode = lazy(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[()][A-Z0-9])`)
+	printedCode  = lazy(`\^\[\[[0-?]*[ -/]*[@-~]`)
+)
 
-func stripTerminalCodes(chunk []byte) []byte {
-	strip := func(line []byte) []byte { return terminalCode().ReplaceAll(line, nil) }
-	return rewriteLines(rewriteLines(chunk, "\x1b", strip), "^[[", strip)
+func (c *Cleaner) stripTerminalCodes(chunk []byte) []byte {
+	chunk = c.rewriteLines(chunk, "\x1b", func(line []byte) []byte { return terminalCode().ReplaceAll(line, nil) })
+	return c.rewriteLines(chunk, "^[[", func(line []byte) []byte { return printedCode().ReplaceAll(line, nil) })
 }
 
 var (
@@ -116,24 +179,24 @@ var (
 	markdownEscape   = lazy(`\\([_*\[\]()<>#.!|-])`)
 )
 
-func stripMarkdown(chunk []byte) []byte {
-	chunk = rewriteLines(chunk, "](", func(line []byte) []byte { return markdownLink().ReplaceAll(line, []byte("$1")) })
-	chunk = rewriteLines(chunk, "**", func(line []byte) []byte {
+func (c *Cleaner) stripMarkdown(chunk []byte) []byte {
+	chunk = c.rewriteLines(chunk, "](", func(line []byte) []byte { return markdownLink().ReplaceAll(line, []byte("$1")) })
+	chunk = c.rewriteLines(chunk, "**", func(line []byte) []byte {
 		if bytes.Contains(line, []byte("***")) { // a banner, not emphasis
 			return line
 		}
 		return markdownEmphasis().ReplaceAll(line, nil)
 	})
-	chunk = rewriteLines(chunk, `\`, func(line []byte) []byte { return markdownEscape().ReplaceAll(line, []byte("$1")) })
-	return rewriteLines(chunk, "`", func(line []byte) []byte {
+	chunk = c.rewriteLines(chunk, `\`, func(line []byte) []byte { return markdownEscape().ReplaceAll(line, []byte("$1")) })
+	return c.rewriteLines(chunk, "`", func(line []byte) []byte {
 		return bytes.ReplaceAll(bytes.ReplaceAll(line, []byte("```"), []byte{Break}), []byte("`"), nil)
 	})
 }
 
 // normalizeUnicode undoes the typography that editors and web pages apply.
-func normalizeUnicode(chunk []byte) []byte {
-	for _, lead := range []string{"\xc2", "\xe2", "\xef", "\xe3"} {
-		chunk = rewriteLines(chunk, lead, func(line []byte) []byte {
+func (c *Cleaner) normalizeUnicode(chunk []byte) []byte {
+	for _, lead := range []string{"\xc2", "\xe2", "\xef", "\xe3", "ſ"} {
+		chunk = c.rewriteLines(chunk, lead, func(line []byte) []byte {
 			// Â before a no-break space is UTF-8 that was read as Latin-1.
 			return bytes.Map(plainRune, bytes.ReplaceAll(line, []byte("Â\u00a0"), []byte(" ")))
 		})
@@ -145,6 +208,11 @@ func plainRune(r rune) rune {
 	switch {
 	case r == '\u00a0', r >= '\u2000' && r <= '\u200a', r == '\u202f', r == '\u3000':
 		return ' '
+	// Expressions take the Kelvin sign and the long s for these, so the search for literals must too.
+	case r == '\u212a':
+		return 'K'
+	case r == 'ſ':
+		return 's'
 	case r == '‘', r == '’':
 		return '\''
 	case r == '“', r == '”':

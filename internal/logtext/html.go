@@ -17,15 +17,26 @@ var (
 	htmlEntity = lazy(`&(?:[a-zA-Z]{2,8}|#\d{1,6}|#[xX][0-9a-fA-F]{1,5});`)
 )
 
-func decodeHTML(chunk []byte) []byte {
-	if containsAny(chunk, "</", "<br", "<BR", "<p>", "<P>", "<pre", "<div") {
+func (c *Cleaner) decodeHTML(chunk []byte) []byte {
+	if hasMarkup(chunk) {
 		chunk = htmlTag().ReplaceAllFunc(chunk, replaceTag)
 	}
-	return rewriteLines(chunk, "&", func(line []byte) []byte {
+	return c.rewriteLines(chunk, "&", func(line []byte) []byte {
 		return htmlEntity().ReplaceAllFunc(line, func(entity []byte) []byte {
 			return oneLine([]byte(html.UnescapeString(string(entity))))
 		})
 	})
+}
+
+func hasMarkup(chunk []byte) bool {
+	for at := range occurrences(chunk, '<') {
+		for _, tag := range [...]string{"/", "br", "BR", "p>", "P>", "pre", "div"} {
+			if hasAt(chunk, at+1, tag) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func replaceTag(tag []byte) []byte {

@@ -1,6 +1,7 @@
 package logtext
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,8 @@ type Line struct {
 	Level int
 	// Repeats counts further copies that a syslog daemon folded into this line.
 	Repeats int
+	// Prefixed is set when a prefix was taken off.
+	Prefixed bool
 
 	// stamped lines begin a record, so they are not the rest of a wrapped one.
 	stamped bool
@@ -57,6 +60,10 @@ func Parse(raw string, now time.Time) Line {
 }
 
 func collapse(raw string) string {
+	raw = strings.Trim(raw, " ")
+	if !strings.Contains(raw, "  ") && !strings.ContainsFunc(raw, unicode.IsControl) {
+		return raw
+	}
 	return strings.Join(strings.FieldsFunc(raw, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 }
 
@@ -84,8 +91,9 @@ func (l Line) CutInNumber(next Line) bool {
 		strings.Contains(numeric, l.Text[len(l.Text)-1:]) && strings.Contains(numeric, next.Text[:1])
 }
 
-// BlankBetween reports whether white space stood where l breaks into next.
-func (l Line) BlankBetween(next Line) bool { return l.blankEnd || next.blankStart }
+// BlankBetween reports whether white space stood where l breaks into next. Pieces
+// with a prefix each were wrapped by their program, which does so between words.
+func (l Line) BlankBetween(next Line) bool { return l.blankEnd || next.blankStart || next.Prefixed }
 
 var proseStart = lazy(`^[a-z]+(?:[.,]$|[.,]? [A-Za-z]+[ .,])`)
 
@@ -100,22 +108,31 @@ var (
 	repeatedMessage = lazy(`^message repeated (\d{1,9}) times: \[ ?(.*?) ?\]$`)
 )
 
+// findWith runs an expression if the text has a mark that every match has.
+func findWith(expr func() *regexp.Regexp, mark, text string) []string {
+	if !strings.Contains(text, mark) {
+		return nil
+	}
+	return expr().FindStringSubmatch(text)
+}
+
 func (l *Line) readSignature(now time.Time) {
-	if m := repeatedMessage().FindStringSubmatch(l.Text); m != nil {
+	if m := findWith(repeatedMessage, "message repeated ", l.Text); m != nil {
 		times, _ := strconv.Atoi(m[1])
-		l.Repeats, l.Text = max(times-1, 0), m[2]
+		l.Repeats, l.Text, l.Prefixed = max(times-1, 0), m[2], true
 		l.stripPrefix(now)
 	}
-	if m := ucxSignature().FindStringSubmatch(l.Text); m != nil {
+	start := l.Text[:min(len(l.Text), longestPrefix)]
+	if m := findWith(ucxSignature, "]", start); m != nil {
 		l.Host, l.stamped = m[3], true
 		if m[1] != "" {
 			l.Time = unixTime(m[1], m[2])
 		}
-	} else if m := ncclSignature().FindStringSubmatch(l.Text); m != nil {
+	} else if m := findWith(ncclSignature, "] ", start); m != nil {
 		l.Host, l.stamped = m[1], true
-	} else if m := psmSignature().FindStringSubmatch(l.Text); m != nil {
+	} else if m := findWith(psmSignature, ".", start); m != nil {
 		l.Host, l.stamped = m[1], true
-	} else if m := glogSignature().FindStringSubmatch(l.Text); m != nil {
+	} else if m := findWith(glogSignature, ":", start); m != nil {
 		l.Time, l.stamped = yearless("0102 15:04:05", m[1]+m[2]+" "+m[3], now), true
 	}
 }

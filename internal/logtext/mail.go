@@ -21,15 +21,19 @@ func softBreak(line []byte) bool {
 }
 
 func isQuotedPrintable(chunk []byte) bool {
-	if containsAny(chunk, "=3D", "=C2=A0", "=09\n", "=09\r", "\n=09") {
-		return true
-	}
-	if !containsAny(chunk, "=\n", "=\r\n") {
-		return false
-	}
-	for line := range bytes.Lines(chunk) {
-		if softBreak(bytes.TrimRight(line, "\r\n")) {
+	for at := range occurrences(chunk, '=') {
+		switch {
+		case at+1 == len(chunk) || chunk[at+1] > 'C':
+		case hasAt(chunk, at, "=3D"), hasAt(chunk, at, "=C2=A0"):
 			return true
+		case hasAt(chunk, at, "=09"):
+			if at == 0 || chunk[at-1] == '\n' || hasAt(chunk, at+3, "\n") || hasAt(chunk, at+3, "\r") {
+				return true
+			}
+		case hasAt(chunk, at, "=\n"), hasAt(chunk, at, "=\r\n"):
+			if softBreak(chunk[bytes.LastIndexByte(chunk[:at], '\n')+1 : at+1]) {
+				return true
+			}
 		}
 	}
 	return false
@@ -78,45 +82,4 @@ func decodeQuotedCode(code []byte) []byte {
 		return code
 	}
 	return oneLine(decoded)
-}
-
-var laterRecord = lazy(` (\[ *\d+\.\d{3,9}\] |` + month + ` +\d+ ` + clock + ` |` + isoStamp + ` |[A-Za-z][\w.-]*:\d+:\d+ \[\d+\] )`)
-
-// restoreBreaks splits records that a mail archive has run together, so that
-// each keeps its own author and time. It looks only at lines whose start comes again.
-func restoreBreaks(chunk []byte) []byte {
-	const longestSingle, largestPaste = 1000, 64 << 10
-	var out []byte
-	offset := 0
-	for line := range bytes.Lines(chunk) {
-		// Short lines are run together only in pastes, and large files are not worth the search.
-		if len(line) > longestSingle || len(chunk) < largestPaste && repeatsItsStart(line) {
-			if out == nil {
-				out = bytes.Clone(chunk)
-			}
-			for _, match := range laterRecord().FindAllIndex(line, -1) {
-				// A kernel's stamp behind a syslog header is the same record.
-				if match[0] > 0 && line[match[0]-1] != ':' && line[match[0]-1] != '-' {
-					out[offset+match[0]] = Break
-				}
-			}
-		}
-		offset += len(line)
-	}
-	if out == nil {
-		return chunk
-	}
-	return out
-}
-
-func repeatsItsStart(line []byte) bool {
-	const shortest, headerLength = 80, 40
-	switch {
-	case len(line) < shortest:
-		return false
-	case line[0] == '[':
-		at := bytes.Index(line[headerLength:], []byte(" ["))
-		return at >= 0 && laterRecord().Match(line[headerLength+at:])
-	}
-	return bytes.Contains(line[headerLength:], line[:6])
 }

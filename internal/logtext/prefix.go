@@ -17,79 +17,84 @@ const (
 	syslogAuthor = `(?: (?:\w+@)?(` + hostName + `) ([\w./()-]+?)(?:\[\d+\])?:(?: |$))`
 )
 
+// longestPrefix bounds what an expression is given, since it costs by the length of its input.
+const longestPrefix = 400
+
 // A prefix is one kind of text in front of a message. Its read function may
 // still decline what the expression matched.
 type prefix struct {
 	// first lists the bytes that it can start with; "a" stands for any letter and "0" for any digit.
-	first   string
+	first string
+	// mark is text that it always has. Both spare running the expression.
+	mark    string
 	expr    func() *regexp.Regexp
 	stamped bool
 	read    func(l *Line, m []string, now time.Time) bool
 }
 
-func newPrefix(first, expr string, stamped bool, read func(*Line, []string, time.Time) bool) prefix {
-	return prefix{first, lazy(`^(?:` + expr + `)`), stamped, read}
+func newPrefix(first, mark, expr string, stamped bool, read func(*Line, []string, time.Time) bool) prefix {
+	return prefix{first, mark, lazy(`^(?:` + expr + `)`), stamped, read}
 }
 
 var prefixes = []prefix{
 	// Raw kmsg.
-	newPrefix("0", `(\d{1,4}),\d+,(\d+),[-c+][^; ]*;`, true, func(l *Line, m []string, _ time.Time) bool {
+	newPrefix("0", ";", `(\d{1,4}),\d+,(\d+),[-c+][^; ]*;`, true, func(l *Line, m []string, _ time.Time) bool {
 		micros, _ := strconv.ParseInt(m[2], 10, 64)
 		l.setPriority(m[1])
 		l.Uptime = time.Duration(micros) * time.Microsecond
 		return true
 	}),
 	// RFC 5424.
-	newPrefix("<", `<(\d{1,3})>1 (\S+) (\S+) (\S+) \S+ \S+ (?:-|(?:\[[^\]]*\])+)(?: |$)`, true, func(l *Line, m []string, now time.Time) bool {
+	newPrefix("<", ">1 ", `<(\d{1,3})>1 (\S+) (\S+) (\S+) \S+ \S+ (?:-|(?:\[[^\]]*\])+)(?: |$)`, true, func(l *Line, m []string, now time.Time) bool {
 		l.Time = isoTime(m[2], now)
 		l.setAuthor(m[3], m[4])
 		return true
 	}),
 	// The priority of RFC 3164 and dmesg -r.
-	newPrefix("<", `<(\d{1,3})> ?`, true, func(l *Line, m []string, _ time.Time) bool {
+	newPrefix("<", ">", `<(\d{1,3})> ?`, true, func(l *Line, m []string, _ time.Time) bool {
 		l.setPriority(m[1])
 		return true
 	}),
 	// dmesg -x.
-	newPrefix("a", `kern ?: ?(?:emerg|alert|crit|err|warn|notice|info|debug) ?: `, true, markKernel),
+	newPrefix("k", "kern", `kern ?: ?(?:emerg|alert|crit|err|warn|notice|info|debug) ?: `, true, markKernel),
 	// dmesg with seconds since boot, perhaps with deltas, a caller or an editor's line number.
-	newPrefix("[0", `(?:\d+[: ]?)?\[ ?(\d{1,8}\.\d{3,9})(?: < ?[\d.]+>)?\](?:\[ ?[TC]\d+\])? ?`, true, func(l *Line, m []string, _ time.Time) bool {
+	newPrefix("[0", ".", `(?:\d+[: ]?)?\[ ?(\d{1,8}\.\d{3,9})(?: < ?[\d.]+>)?\](?:\[ ?[TC]\d+\])? ?`, true, func(l *Line, m []string, _ time.Time) bool {
 		l.Uptime, _ = time.ParseDuration(m[1] + "s")
 		l.Kernel = true
 		return true
 	}),
 	// journalctl -o short-monotonic puts the author after those seconds.
-	newPrefix("a0", `(`+hostName+`) (kernel): `, true, func(l *Line, m []string, _ time.Time) bool {
+	newPrefix("a0", " kernel: ", `(`+hostName+`) (kernel): `, true, func(l *Line, m []string, _ time.Time) bool {
 		l.setAuthor(m[1], m[2])
 		return true
 	}),
-	newPrefix("a", `kernel: `, true, markKernel),
+	newPrefix("k", "kernel: ", `kernel: `, true, markKernel),
 	// dmesg -T.
-	newPrefix("[", `\[`+weekday+` (`+month+` \d+ `+clock+` \d{4})(?: < ?[\d.]+>)?\] ?`, true, func(l *Line, m []string, now time.Time) bool {
+	newPrefix("[", "]", `\[`+weekday+` (`+month+` \d+ `+clock+` \d{4})(?: < ?[\d.]+>)?\] ?`, true, func(l *Line, m []string, now time.Time) bool {
 		l.Time, _ = time.ParseInLocation("Jan 2 15:04:05 2006", m[1], now.Location())
 		l.Kernel = true
 		return true
 	}),
 	// dmesg -H and -e, and deltas alone.
-	newPrefix("[", `\[(?:`+month+` ?\d+ \d\d:\d\d| ?\+\d+\.\d+|< ?\d+\.\d+>)\] ?`, true, markKernel),
+	newPrefix("[", "]", `\[(?:`+month+` ?\d+ \d\d:\d\d| ?\+\d+\.\d+|< ?\d+\.\d+>)\] ?`, true, markKernel),
 	// OpenSM's own log.
-	newPrefix("a", `(`+month+` \d+ \d\d:\d\d:\d\d) (\d{6}) \[[0-9A-Fa-f]+\] (?:0x[0-9a-f]+ )?-> `, true, func(l *Line, m []string, now time.Time) bool {
+	newPrefix("JFMASOND", "-> ", `(`+month+` \d+ \d\d:\d\d:\d\d) (\d{6}) \[[0-9A-Fa-f]+\] (?:0x[0-9a-f]+ )?-> `, true, func(l *Line, m []string, now time.Time) bool {
 		l.Time = yearless("Jan 2 15:04:05", m[1]+"."+m[2], now)
 		return true
 	}),
 	// RFC 3164 and journalctl's short form.
-	newPrefix("a", `(`+month+` \d+ `+clock+`)(?:`+syslogAuthor+`| )`, true, func(l *Line, m []string, now time.Time) bool {
+	newPrefix("JFMASOND", ":", `(`+month+` \d+ `+clock+`)(?:`+syslogAuthor+`| )`, true, func(l *Line, m []string, now time.Time) bool {
 		l.Time = yearless("Jan 2 15:04:05", m[1], now)
 		l.setAuthor(m[2], m[3])
 		return true
 	}),
 	// Container runtimes.
-	newPrefix("0", `(`+isoStamp+`) std(?:out|err) [FP](?: |$)`, true, func(l *Line, m []string, now time.Time) bool {
+	newPrefix("0", " std", `(`+isoStamp+`) std(?:out|err) [FP](?: |$)`, true, func(l *Line, m []string, now time.Time) bool {
 		l.Time = isoTime(m[1], now)
 		return true
 	}),
 	// ISO stamps: rsyslog, journalctl's short-iso and short-full, dmesg and many programs.
-	newPrefix("0[a", `(?:`+weekday+` )?\[?(`+isoStamp+`)(?: UTC)?\]?:?(?:`+syslogAuthor+`| ?)`, true, func(l *Line, m []string, now time.Time) bool {
+	newPrefix("0[MTWFS", "-", `(?:`+weekday+` )?\[?(`+isoStamp+`)(?: UTC)?\]?:?(?:`+syslogAuthor+`| ?)`, true, func(l *Line, m []string, now time.Time) bool {
 		if m[2] != "" && !isAuthor(m[0], m[2], m[3]) {
 			m[0], m[2], m[3] = m[0][:strings.LastIndex(m[0], " "+m[2]+" ")+1], "", ""
 		}
@@ -98,7 +103,7 @@ var prefixes = []prefix{
 		return true
 	}),
 	// The Windows Event Viewer's CSV and text. Its dates are in the user's locale, so they are left alone.
-	newPrefix("a", `(?:Information|Warning|Error|Critical)[, ][\d/.-]{8,10} [\d:]{7,8}(?: [AP]M)?[, ]([\w-]+)[, ]\d+[, ](?:None|\(\d+\))[, ]`, true,
+	newPrefix("IWEC", ":", `(?:Information|Warning|Error|Critical)[, ][\d/.-]{8,10} [\d:]{7,8}(?: [AP]M)?[, ]([\w-]+)[, ]\d+[, ](?:None|\(\d+\))[, ]`, true,
 		func(l *Line, m []string, _ time.Time) bool {
 			if quoted, ok := strings.CutPrefix(l.Text[len(m[0]):], `"`); ok {
 				l.Text = m[0] + strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `""`, `"`)
@@ -107,14 +112,15 @@ var prefixes = []prefix{
 			return true
 		}),
 	// mpirun --tag-output, srun -l and torchrun.
-	newPrefix("[0", `\[\d+,(\d+)\]<std(?:out|err)>: ?|(\d{1,6}):(?: |$)|\[(?:rank|default)(\d+)\]: ?`, false, func(l *Line, m []string, _ time.Time) bool {
+	newPrefix("[0", "", `\[\d+,(\d+)\]<std(?:out|err)>: ?|(\d{1,6}):(?: |$)|\[(?:rank|default)(\d+)\]: ?`, false, func(l *Line, m []string, _ time.Time) bool {
 		l.Rank = m[1] + m[2] + m[3]
 		return !interfaceHeader().MatchString(l.Text) && !strings.HasPrefix(strings.ToLower(l.Text[len(m[0]):]), "linkup")
 	}),
 	// kubectl logs --prefix and docker compose.
-	newPrefix("[a", `\[pod/[^\] ]+\] |[\w.-]+[-_]\d+ \| `, false, func(*Line, []string, time.Time) bool { return true }),
+	newPrefix("[", "[pod/", `\[pod/[^\] ]+\] `, false, skip),
+	newPrefix("a", " | ", `[\w.-]+[-_]\d+ \| `, false, skip),
 	// pdsh and clush.
-	newPrefix("a", `(`+hostName+`):(?: |$)`, false, func(l *Line, m []string, _ time.Time) bool {
+	newPrefix("a", ":", `(`+hostName+`):(?: |$)`, false, func(l *Line, m []string, _ time.Time) bool {
 		if l.stamped || l.Host != "" || !looksLikeHost(m[1]) {
 			return false
 		}
@@ -134,12 +140,12 @@ func (l *Line) stripPrefix(now time.Time) bool {
 	case class|0x20 >= 'a' && class|0x20 <= 'z':
 		class = 'a'
 	}
+	start := l.Text[:min(len(l.Text), longestPrefix)]
 	for _, p := range prefixes {
-		if strings.IndexByte(p.first, class) < 0 {
+		if strings.IndexByte(p.first, class) < 0 && strings.IndexByte(p.first, start[0]) < 0 {
 			continue
 		}
-		// No prefix is long, and the expressions cost by the length of their input.
-		m := p.expr().FindStringSubmatch(l.Text[:min(len(l.Text), 400)])
+		m := findWith(p.expr, p.mark, start)
 		if m == nil {
 			continue
 		}
@@ -149,10 +155,13 @@ func (l *Line) stripPrefix(now time.Time) bool {
 			continue
 		}
 		l.Text, l.stamped = strings.TrimLeft(l.Text[len(m[0]):], " "), l.stamped || p.stamped
+		l.Prefixed = true
 		return true
 	}
 	return false
 }
+
+func skip(*Line, []string, time.Time) bool { return true }
 
 func markKernel(l *Line, _ []string, _ time.Time) bool {
 	l.Kernel = true

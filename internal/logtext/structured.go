@@ -90,8 +90,8 @@ func (v *journalValue) UnmarshalJSON(data []byte) error {
 }
 
 // decodeJSONLines handles journalctl's JSON and the JSON logs of containers and shippers.
-func decodeJSONLines(chunk []byte) []byte {
-	return rewriteLines(rewriteLines(chunk, `{"`, decodeJSONLine), `{ "`, decodeJSONLine)
+func (c *Cleaner) decodeJSONLines(chunk []byte) []byte {
+	return c.rewriteLines(c.rewriteLines(chunk, `{"`, decodeJSONLine), `{ "`, decodeJSONLine)
 }
 
 func decodeJSONLine(line []byte) []byte {

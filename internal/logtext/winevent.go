@@ -105,11 +105,11 @@ func (e WindowsEvent) lastBoot(boots []WindowsEvent) (booted time.Time) {
 
 // decodeEventXML turns each Windows <Event> into one line.
 func decodeEventXML(chunk []byte) []byte {
-	if !containsAny(chunk, "</Event>") {
+	if index(chunk, "</Event>") < 0 {
 		return chunk
 	}
 	var boots []WindowsEvent
-	if containsAny(chunk, "Kernel-General") {
+	if index(chunk, "Kernel-General") >= 0 {
 		boots = slices.DeleteFunc(WindowsEvents(chunk), func(e WindowsEvent) bool { return !e.isBoot() })
 	}
 	return eventElement().ReplaceAllFunc(chunk, func(element []byte) []byte {

@@ -1,115 +1,175 @@
 package scan
 
-const (
-	// gramLength letters of each literal are looked up at every position.
-	gramLength = 5
-	gramMask   = 1<<(6*gramLength) - 1
-	tableBits  = 18
-	// endLength is how much of either end of a long literal is searched for. The
-	// search cannot see through a wrap with a prefix on the next line, and one end escapes it.
-	endLength = 16
+import (
+	"bytes"
+	"iter"
+	"math/bits"
+	"slices"
+	"strings"
 )
 
-// filter finds where any of many literals stands, in one pass over a buffer.
+// A literal needs minLiteral letters to be searched for, and only its first maxLiteral are.
+const minLiteral, maxLiteral = gramLength - 1, 32
+
+// filter finds the lines that have any of many literals, in one pass over a page's letters.
 type filter struct {
-	table  [1 << tableBits / 64]uint64
-	byGram map[uint32][]literal
+	literals []literal
+	sieve    sieve
+	grams    index
+	// heads finds the literals that a line ends within. When the next line has a
+	// prefix, its letters stand between the literal's words.
+	heads index
 }
 
 type literal struct {
-	text    string
-	gramEnd int
-	pattern int
+	text []byte
+	// gaps has a bit for each letter that a space may precede.
+	gaps    uint32
+	pattern int32
 }
 
-func slot(gram uint32) uint32 { return gram * 0x9e3779b1 >> (32 - tableBits) }
+func (l *literal) gapAt(i int) bool { return l.gaps>>i&1 != 0 }
 
-func (f *filter) add(pattern int, text string) {
-	if len(text) >= 2*endLength {
-		f.add(pattern, text[:endLength])
-		f.add(pattern, text[len(text)-endLength:])
-		return
+func (l *literal) wordAt(i int) []byte {
+	return l.text[i:min(len(l.text), i+1+bits.TrailingZeros32(l.gaps>>(i+1)))]
+}
+
+func newLiteral(pattern int, spaced string) literal {
+	l := literal{text: make([]byte, 0, min(len(spaced), maxLiteral)), pattern: int32(pattern)}
+	// Too many lines end as a very short first word does.
+	if first, rest, _ := strings.Cut(strings.TrimLeft(spaced, " "), " "); len(first) < 4 && letterCount(rest) >= 8 {
+		spaced = rest
 	}
-	end := rarestGramEnd(text)
-	var gram uint32
-	for _, c := range []byte(text[end-gramLength : end]) {
-		gram = gram<<6 | uint32(c)
+	for i := 0; i < len(spaced) && len(l.text) < maxLiteral; i++ {
+		if spaced[i] != ' ' {
+			l.text = append(l.text, spaced[i])
+		} else if len(l.text) > 0 {
+			l.gaps |= 1 << len(l.text)
+		}
 	}
-	entry := literal{text, end, pattern}
-	for _, known := range f.byGram[gram] {
-		if known == entry {
+	return l
+}
+
+func (f *filter) add(l literal) {
+	id := int32(len(f.literals))
+	f.literals = append(f.literals, l)
+	first := l.rarestGrams()
+	for offset := first; offset <= first+1; offset++ {
+		for gram := range l.gramsAt(offset) {
+			f.grams.places = append(f.grams.places, place{hash: lastLetters(keyOf(gram), gramLength), literal: id, offset: int8(offset)})
+		}
+	}
+	for i := range l.text {
+		if l.gapAt(i) {
+			n := min(i, gramLength)
+			f.heads.places = append(f.heads.places, place{lastLetters(keyOf(l.text[i-n:i]), n), id, int8(i), openingOf(l.wordAt(i))})
+		}
+	}
+}
+
+// gramsAt yields the gram at an offset or, if it sticks out of a short literal by a letter, all that it can be.
+func (l *literal) gramsAt(offset int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		inside := l.text[max(offset, 0):min(offset+gramLength, len(l.text))]
+		if len(inside) == gramLength {
+			yield(inside)
 			return
 		}
-	}
-	f.byGram[gram] = append(f.byGram[gram], entry)
-	f.table[slot(gram)/64] |= 1 << (slot(gram) % 64)
-}
-
-// rarity weighs folded characters by how seldom logs use them.
-var rarity = func() (weights [37]int) {
-	for i, r := range "0e1t2rnoisa3c4d5l6789upmfhgbvkwyxqjz" {
-		weights[folded[r]] = i
-	}
-	return weights
-}()
-
-func rarestGramEnd(text string) int {
-	bestEnd, bestScore := gramLength, -1
-	for end := gramLength; end <= len(text); end++ {
-		score := 0
-		for _, c := range []byte(text[end-gramLength : end]) {
-			score += rarity[c]
-		}
-		if score > bestScore {
-			bestEnd, bestScore = end, score
-		}
-	}
-	return bestEnd
-}
-
-// search calls found with the offset of each literal's first byte. Offsets
-// come nearly, but not exactly, in order.
-func (f *filter) search(buf []byte, found func(pattern, offset int)) {
-	var gram uint32
-	for i, b := range buf {
-		c := uint32(folded[b])
-		next := (gram<<6 | c) & gramMask
-		if c != 0 {
-			gram = next
-		}
-		if s := slot(gram); f.table[s/64]&(1<<(s%64)) == 0 || c == 0 {
-			continue
-		}
-		for _, candidate := range f.byGram[gram] {
-			if start, ok := candidate.standsAt(buf, i); ok {
-				found(candidate.pattern, start)
+		for _, outside := range []byte(byRarity + "\x00") {
+			gram := slices.Repeat([]byte{outside}, gramLength)
+			if copy(gram[max(-offset, 0):], inside); !yield(gram) {
+				return
 			}
 		}
 	}
 }
 
-// standsAt checks the whole literal, given that its gram ends at buf[at].
-func (l literal) standsAt(buf []byte, at int) (start int, ok bool) {
-	for i, want := at+1, l.gramEnd; want < len(l.text); i++ {
-		if i == len(buf) {
-			return 0, false
+// byRarity has the characters that logs use most first.
+const byRarity = "0e1t2rnoisa3c4d5l6789upmfhgbvkwyxqjz"
+
+// rarestGrams returns where the two neighbouring grams start that logs are least likely to have.
+func (l *literal) rarestGrams() (best int) {
+	if len(l.text) < gramLength {
+		return -1
+	}
+	// Two words in a row are far rarer than either.
+	const innerGaps, acrossWords = 0b111100, 30
+	text, bestScore := l.text, -1
+	for start := 0; start+gramLength < len(text); start++ {
+		score := acrossWords * int(min(l.gaps>>start&innerGaps, 1))
+		for _, c := range text[start : start+gramLength+1] {
+			score += strings.IndexByte(byRarity, c)
 		}
-		if c := folded[buf[i]]; c == l.text[want] {
-			want++
-		} else if c != 0 {
-			return 0, false
+		if score > bestScore {
+			best, bestScore = start, score
 		}
 	}
-	start = at + 1
-	for want := l.gramEnd - 1; want >= 0; {
-		if start--; start < 0 {
-			return 0, false
-		}
-		if c := folded[buf[start]]; c == l.text[want] {
-			want--
-		} else if c != 0 {
-			return 0, false
+	return best
+}
+
+// search calls found with rows, in order, so that every occurrence of a pattern's literal touches one of them.
+// Patterns that are marked in skip are left out.
+func (f *filter) search(page *Page, skip []bool, found func(pattern, row int)) {
+	letters := page.folded()
+	page.spots.find(letters, f)
+	heads, row := page.spots.heads, 0
+	searchHeadsBefore := func(row int) {
+		for ; len(heads) > 0 && int(heads[0]) < row; heads = heads[1:] {
+			f.searchHeads(letters, int(heads[0]), skip, found)
 		}
 	}
-	return start, true
+	for _, at := range page.spots.grams {
+		gram := gramAt(letters.padded(), int(at))
+		for _, p := range f.grams.near(gram) {
+			if p.hash != gram {
+				continue
+			}
+			l := &f.literals[p.literal]
+			if start := int(at) - int(p.offset); skip[l.pattern] || start < 0 || !bytes.HasPrefix(letters.text[start:], l.text) {
+				continue
+			}
+			// A gram's second letter is always the literal's.
+			for letters.rows[row].end <= at+1 {
+				row++
+			}
+			searchHeadsBefore(row)
+			found(int(l.pattern), row)
+		}
+	}
+	searchHeadsBefore(len(letters.rows))
+}
+
+func (f *filter) searchHeads(page *letters, row int, skip []bool, found func(pattern, row int)) {
+	before, ending := page.text[:page.rows[row].end], page.ending(row)
+	for n := 1; n <= gramLength; n++ {
+		head := lastLetters(ending, n)
+		if !f.sieve.heads.mayHave(head) {
+			continue
+		}
+		for _, p := range f.heads.near(head) {
+			if p.hash != head || !page.mayOpen(row+1, p.next) {
+				continue
+			}
+			l := &f.literals[p.literal]
+			if !skip[l.pattern] && bytes.HasSuffix(before, l.text[:p.offset]) && l.resumes(page, row+1, int(p.offset)) {
+				found(int(l.pattern), row)
+			}
+		}
+	}
+}
+
+// resumes reports whether the literal may go on, from the letter at a gap, somewhere in a row.
+func (l *literal) resumes(page *letters, row, from int) bool {
+	rest, word, end := l.text[from:], l.wordAt(from), page.endOf(row)
+	for at := page.endOf(row - 1); at < end; at++ {
+		i := bytes.Index(page.text[at:min(end+len(word)-1, len(page.text))], word)
+		if i < 0 {
+			break
+		}
+		// If this row too ends within the literal, the rest is taken on trust.
+		if at += i; bytes.HasPrefix(page.text[at:], rest[:min(len(rest), end-at)]) {
+			return true
+		}
+	}
+	return false
 }

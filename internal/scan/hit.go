@@ -24,7 +24,7 @@ type Hit struct {
 
 	page        *Page
 	expr        *regexp.Regexp
-	passage     passage
+	passage     *passage
 	match       []int
 	first, last *line
 	// column is where the match starts in the text of first.
@@ -98,12 +98,12 @@ func (h Hit) Message() string {
 }
 
 // MessageHas reports whether an expression matches the message, wherever it was wrapped.
-func (h Hit) MessageHas(expr *regexp.Regexp) bool {
-	if expr.MatchString(h.Message()) {
+func (h Hit) MessageHas(expr *Expr) bool {
+	if expr.Matches(NewText(h.Message())) {
 		return true
 	}
 	lines := h.page.unwrapped(h.first)
-	return len(lines) > 1 && expr.MatchString(join(lines, true).text)
+	return len(lines) > 1 && expr.Matches(NewText(join(lines, true).text))
 }
 
 // Before returns up to n lines of text before the match's own, by the same author, with newlines between them.

@@ -1,180 +1,218 @@
 package scan
 
 import (
+	"bytes"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // maxAlternatives bounds how many strings one part of an expression is expanded to.
 const maxAlternatives = 64
 
-// folded maps ASCII letters and digits to 1..36, without regard to case, and
-// all other bytes to 0. Literals are searched in this alphabet with the zeros
-// skipped, which makes the search blind to wrapping, quoting and spacing.
-var folded = func() (table [256]byte) {
-	for i := range byte(10) {
-		table['0'+i] = 1 + i
-	}
-	for i := range byte(26) {
-		table['a'+i], table['A'+i] = 11+i, 11+i
-	}
-	return table
-}()
+// A choice is strings of which every match contains one. They are folded, with
+// a space wherever the match may have one.
+type choice []string
 
-func fold(runes ...rune) string {
-	var out []byte
-	for _, r := range runes {
-		if r <= unicode.MaxASCII && folded[r] != 0 {
-			out = append(out, folded[r])
-		}
-	}
-	return string(out)
+// shape is what is known of the text that an expression matches.
+type shape struct {
+	// whole, if set, is all that a match can fold to, so that it can be joined to its neighbours.
+	whole choice
+	parts []choice
+	// start, if set, is all that a match can begin with.
+	start choice
 }
 
-// requiredLiterals returns folded strings of which every match of re contains
-// one, or nil when there is no such set worth searching for.
-func requiredLiterals(re *syntax.Regexp) []string {
-	set, _ := literalsOf(re)
-	if shortest(set) < gramLength {
-		return nil
+func (s shape) beginnings() choice {
+	switch {
+	case s.whole != nil:
+		return s.whole
+	case s.start != nil:
+		return s.start
 	}
-	return set
+	return choice{""}
 }
 
-// literalsOf returns a set of required strings. With exact set, every match
-// folds to one of them as a whole, so that it can be joined to its neighbours.
-func literalsOf(re *syntax.Regexp) (set []string, exact bool) {
+// required returns the choices that say anything, the most selective first.
+func (s shape) required() []choice {
+	all := slices.DeleteFunc(append(slices.Clone(s.parts), s.whole), func(c choice) bool { return c.shortest() == 0 })
+	slices.SortStableFunc(all, func(a, b choice) int { return b.selectivity() - a.selectivity() })
+	return all
+}
+
+func (a *alphabet) shapeOf(re *syntax.Regexp) shape {
 	switch re.Op {
 	case syntax.OpLiteral:
-		return []string{fold(re.Rune...)}, true
+		return shape{whole: choice{a.fold(re.Rune...)}}
 	case syntax.OpCharClass:
-		return literalsOfClass(re.Rune)
+		return shape{whole: a.membersOf(re.Rune)}
 	case syntax.OpCapture:
-		return literalsOf(re.Sub[0])
+		return a.shapeOf(re.Sub[0])
 	case syntax.OpConcat:
-		return literalsOfSequence(re.Sub)
+		return a.shapeOfSequence(re.Sub)
 	case syntax.OpAlternate:
-		exact = true
-		for _, sub := range re.Sub {
-			subSet, subExact := literalsOf(sub)
-			if subSet == nil {
-				return nil, false
-			}
-			set, exact = append(set, subSet...), exact && subExact
-		}
-		return unique(set), exact
+		return a.shapeOfAlternatives(re.Sub)
 	case syntax.OpQuest, syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
-		return literalsOfRepeat(re)
+		return a.shapeOfRepeat(re)
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
-		return nil, false
+		return shape{}
 	default: // matches no text, like \b
-		return []string{""}, true
+		return shape{whole: choice{""}}
 	}
 }
 
-func literalsOfRepeat(re *syntax.Regexp) ([]string, bool) {
-	set, exact := literalsOf(re.Sub[0])
+func (a *alphabet) shapeOfAlternatives(branches []*syntax.Regexp) shape {
+	shapes := make([]shape, len(branches))
+	var either choice
+	for i, branch := range branches {
+		shapes[i] = a.shapeOf(branch)
+		either = append(either, shapes[i].whole...)
+	}
+	if !slices.ContainsFunc(shapes, func(s shape) bool { return s.whole == nil }) {
+		return shape{whole: either.unique()}
+	}
+	var start choice
+	either = nil
+	for _, s := range shapes {
+		required := append(s.required(), choice{""})
+		start, either = append(start, s.beginnings()...), append(either, required[0]...)
+	}
+	return shape{parts: []choice{either.unique()}, start: start.unique()}
+}
+
+func (a *alphabet) shapeOfRepeat(re *syntax.Regexp) shape {
+	inner := a.shapeOf(re.Sub[0])
 	switch {
-	case exact && slices.Equal(set, []string{""}):
-		return set, true
-	case exact && re.Op == syntax.OpQuest:
-		return unique(append(set, "")), true
+	case len(inner.whole) == 1 && inner.whole.shortest() == 0:
+		return inner
+	case inner.whole != nil && re.Op == syntax.OpQuest:
+		return shape{whole: append(inner.whole, "").unique()}
 	case re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
-		return set, false
+		return shape{parts: inner.required()}
 	}
-	return nil, false
+	return shape{}
 }
 
-func literalsOfClass(ranges []rune) ([]string, bool) {
-	const mostMembers = 20
-	var set []string
+func (a *alphabet) membersOf(ranges []rune) (members choice) {
+	const mostMembers, mostFolded = 20, 4
 	for i := 0; i < len(ranges); i += 2 {
-		if int(ranges[i+1]-ranges[i])+len(set) >= mostMembers {
-			return nil, false
+		if int(ranges[i+1]-ranges[i])+len(members) >= mostMembers {
+			return nil
 		}
 		for r := ranges[i]; r <= ranges[i+1]; r++ {
-			set = append(set, fold(r))
+			members = append(members, a.fold(r))
 		}
 	}
-	if set = unique(set); len(set) > 10 {
-		return nil, false
+	if members = members.unique(); len(members) > mostFolded {
+		return nil
 	}
-	return set, true
+	return members
 }
 
-func literalsOfSequence(parts []*syntax.Regexp) (best []string, exact bool) {
-	consider := func(set []string) {
-		if set != nil && (best == nil || selectivity(set) > selectivity(best)) {
-			best = set
-		}
-	}
-	run, exact := []string{""}, true
+func (a *alphabet) shapeOfSequence(parts []*syntax.Regexp) shape {
+	var done []choice
+	run := choice{""}
 	for _, part := range parts {
-		set, partExact := literalsOf(part)
-		if partExact && len(run)*len(set) <= maxAlternatives {
-			run = product(run, set)
-			continue
-		}
-		consider(run)
-		run, exact = []string{""}, false
-		if partExact {
-			run = set
-		} else {
-			consider(set)
-		}
-	}
-	if exact {
-		return run, true
-	}
-	consider(run)
-	return best, false
-}
-
-func product(heads, tails []string) []string {
-	out := make([]string, 0, len(heads)*len(tails))
-	for _, head := range heads {
-		for _, tail := range tails {
-			out = append(out, head+tail)
+		switch next := a.shapeOf(part); {
+		case next.whole == nil:
+			if start := next.beginnings(); len(run)*len(start) <= maxAlternatives {
+				run = run.followedBy(start)
+			}
+			done, run = append(append(done, run), next.parts...), choice{""}
+		case len(run)*len(next.whole) > maxAlternatives:
+			done, run = append(done, run), next.whole
+		default:
+			run = run.followedBy(next.whole)
 		}
 	}
-	return unique(out)
+	if done == nil {
+		return shape{whole: run}
+	}
+	return shape{parts: append(done, run), start: done[0]}
 }
 
-func unique(set []string) []string {
-	slices.Sort(set)
-	return slices.Compact(set)
+func (c choice) followedBy(tails choice) choice {
+	out := slices.Repeat(c, len(tails))
+	for i := range out {
+		out[i] += tails[i/len(c)]
+	}
+	return out
 }
 
-func shortest(set []string) int {
-	if len(set) == 0 {
-		return 0
+// unique drops doubles, and nothing in favour of a space, which stands for both.
+func (c choice) unique() choice {
+	slices.Sort(c)
+	if c = slices.Compact(c); len(c) > 1 && c[0] == "" && c[1] == " " {
+		return c[1:]
 	}
-	length := len(set[0])
-	for _, s := range set {
-		length = min(length, len(s))
-	}
-	return length
+	return c
 }
 
-// commonWords are in every log, so a literal that is little more than one of them picks out too much.
-var commonWords = func() *strings.Replacer {
-	var pairs []string
-	for _, word := range []string{"failure", "failed", "error", "status", "unableto", "cannot", "couldnot"} {
-		pairs = append(pairs, fold([]rune(word)...), "..")
+// minimal drops the strings that hold another, since finding that one is enough.
+func (c choice) minimal() (kept choice) {
+	slices.SortStableFunc(c, func(a, b string) int { return len(a) - len(b) })
+	for _, text := range c {
+		if !slices.ContainsFunc(kept, func(shorter string) bool { return strings.Contains(text, shorter) }) {
+			kept = append(kept, text)
+		}
 	}
-	return strings.NewReplacer(pairs...)
-}()
+	return kept
+}
 
-// selectivity ranks sets of literals. Any that can be searched for beats any that cannot.
-func selectivity(set []string) int {
-	if shortest(set) < gramLength {
-		return 0
+func letterCount(text string) int { return len(text) - strings.Count(text, " ") }
+
+func (c choice) least(measure func(string) int) (least int) {
+	for i, text := range c {
+		if n := measure(text); i == 0 || n < least {
+			least = n
+		}
 	}
-	rare := make([]string, len(set))
-	for i, text := range set {
-		rare[i] = commonWords.Replace(text)
+	return least
+}
+
+func (c choice) shortest() int { return c.least(letterCount) }
+
+// selectivity ranks choices. Any that can be searched for beats any that cannot.
+func (c choice) selectivity() int {
+	if shortest := c.shortest(); shortest < minLiteral {
+		return shortest - minLiteral
 	}
-	return shortest(rare)
+	return c.least(rareLetterCount)
+}
+
+// rareLetterCount discounts the words that are in every log.
+func rareLetterCount(text string) int {
+	const worth = 2
+	count := letterCount(text)
+	for _, word := range [...]string{"failure", "failed", "error", "status", "unable to", "can not", "could not", "not found"} {
+		count -= strings.Count(text, word) * (letterCount(word) - worth)
+	}
+	return count
+}
+
+// A screen holds sets of words. Folded text can hold a match only if it has a word of each set.
+type screen [][][]byte
+
+// newScreen takes the longest word of each string, since a prefix may stand between two.
+func newScreen(required []choice) (s screen) {
+	const mostSets, mostWords = 3, 24
+	for _, c := range required {
+		var words choice
+		for _, text := range c {
+			words = append(words, slices.MaxFunc(strings.Fields(text), func(a, b string) int { return len(a) - len(b) }))
+		}
+		if words = words.minimal(); len(s) < mostSets && len(words) <= mostWords && words.shortest() > 1 {
+			s = append(s, bytes.Fields([]byte(strings.Join(words, " "))))
+		}
+	}
+	return s
+}
+
+func (s screen) passes(text []byte) bool {
+	for _, words := range s {
+		if !slices.ContainsFunc(words, func(word []byte) bool { return bytes.Contains(text, word) }) {
+			return false
+		}
+	}
+	return true
 }

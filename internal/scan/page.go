@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,9 +11,13 @@ import (
 
 // Page is a cleaned run of lines. Lines are parsed only when a search comes near them.
 type Page struct {
-	buf   []byte
-	now   time.Time
-	lines map[int]*line
+	buf     []byte
+	now     time.Time
+	lines   map[int]*line
+	letters letters
+	spots   spots
+	// isFolded is set once letters is this page's.
+	isFolded bool
 }
 
 // NewPage wraps text that logtext.Clean has seen. now completes partial time stamps.
@@ -20,58 +25,98 @@ func NewPage(cleaned []byte, now time.Time) *Page {
 	return &Page{buf: cleaned, now: now, lines: map[int]*line{}}
 }
 
+// Reset reuses the page's memory for another text. Its earlier hits become invalid.
+func (p *Page) Reset(cleaned []byte) {
+	p.buf, p.isFolded, p.spots.current = cleaned, false, false
+	clear(p.lines)
+}
+
+func (p *Page) folded() *letters {
+	if !p.isFolded {
+		p.letters.fill(p.buf)
+		p.isFolded = true
+	}
+	return &p.letters
+}
+
 type line struct {
 	logtext.Line
 	start, end int
+	// The rest is filled when it is first needed.
+	above, below *line
+	message      []*line
+	own          *passage
+}
+
+func (l *line) alone() *passage {
+	if l.own == nil {
+		l.own = &passage{l.Text, []*line{l}, []int{0}}
+	}
+	return l.own
 }
 
 func isBreak(b byte) bool { return b == '\n' || b == logtext.Break }
 
-// lineAt returns the line that holds the byte at offset.
-func (p *Page) lineAt(offset int) *line {
-	start := offset
-	for start > 0 && !isBreak(p.buf[start-1]) {
-		start--
-	}
+// lineAt returns the line that starts at an offset.
+func (p *Page) lineAt(start int) *line {
 	if l, ok := p.lines[start]; ok {
 		return l
 	}
-	end := offset
+	end := start
 	for end < len(p.buf) && !isBreak(p.buf[end]) {
 		end++
 	}
-	l := &line{logtext.Parse(string(p.buf[start:end]), p.now), start, end}
+	l := &line{Line: logtext.Parse(string(p.buf[start:end]), p.now), start: start, end: end}
 	p.lines[start] = l
 	return l
+}
+
+func (p *Page) below(l *line) *line {
+	if l.below == nil && l.end+1 < len(p.buf) {
+		l.below = p.lineAt(l.end + 1)
+		l.below.above = l
+	}
+	return l.below
+}
+
+func (p *Page) above(l *line) *line {
+	if l.above == nil && l.start > 0 {
+		start := l.start - 1
+		for start > 0 && !isBreak(p.buf[start-1]) {
+			start--
+		}
+		l.above = p.lineAt(start)
+		l.above.below = l
+	}
+	return l.above
 }
 
 // maxBlankLines bounds the walk over empty lines, which doubled breaks and markup leave.
 const maxBlankLines = 16
 
+// nearest steps from l to a line that has text, or returns nil. An empty line
+// with a prefix was printed as such, and so is between two paragraphs.
+func nearest(l *line, step func(*line) *line) (found *line, sameParagraph bool) {
+	sameParagraph = true
+	for range maxBlankLines {
+		if l = step(l); l == nil || l.Text != "" {
+			return l, l != nil && sameParagraph
+		}
+		sameParagraph = sameParagraph && !l.Prefixed
+	}
+	return nil, false
+}
+
 // after returns the next line that has text, or nil.
 func (p *Page) after(l *line) *line {
-	for range maxBlankLines {
-		if l.end+1 >= len(p.buf) {
-			return nil
-		}
-		if l = p.lineAt(l.end + 1); l.Text != "" {
-			return l
-		}
-	}
-	return nil
+	next, _ := nearest(l, p.below)
+	return next
 }
 
 // before returns the previous line that has text, or nil.
 func (p *Page) before(l *line) *line {
-	for range maxBlankLines {
-		if l.start == 0 {
-			return nil
-		}
-		if l = p.lineAt(l.start - 1); l.Text != "" {
-			return l
-		}
-	}
-	return nil
+	previous, _ := nearest(l, p.above)
+	return previous
 }
 
 // maxWraps is how many lines on either side a wrapped message may reach.
@@ -79,25 +124,31 @@ const maxWraps = 6
 
 // unwrapped returns l with the lines around it that may belong to the same message.
 func (p *Page) unwrapped(l *line) []*line {
-	lines := []*line{l}
-	if len(l.Text) > longLine {
-		return lines
+	if l.message != nil {
+		return l.message
 	}
-	for range maxWraps {
-		previous := p.before(lines[0])
-		if previous == nil || len(previous.Text) > longLine || !previous.Continues(lines[0].Line) {
+	lines := []*line{l}
+	for first, n := l, 0; n < maxWraps; n++ {
+		previous, near := nearest(first, p.above)
+		if !near || !wraps(previous, first) {
 			break
 		}
-		lines = append([]*line{previous}, lines...)
+		lines, first = append(lines, previous), previous
 	}
+	slices.Reverse(lines)
 	for last, n := l, 0; n < maxWraps; n++ {
-		next := p.after(last)
-		if next == nil || !last.Continues(next.Line) {
+		next, near := nearest(last, p.below)
+		if !near || !wraps(last, next) {
 			break
 		}
 		lines, last = append(lines, next), next
 	}
+	l.message = lines
 	return lines
+}
+
+func wraps(l, next *line) bool {
+	return l.Text != "" && max(len(l.Text), len(next.Text)) <= longLine && l.Continues(next.Line)
 }
 
 // passage is lines joined into one text.
@@ -108,9 +159,9 @@ type passage struct {
 }
 
 // join puts a space at each break or, when tight, only where one was written.
-func join(lines []*line, tight bool) passage {
+func join(lines []*line, tight bool) *passage {
 	if len(lines) == 1 {
-		return passage{lines[0].Text, lines, []int{0}}
+		return lines[0].alone()
 	}
 	var text strings.Builder
 	starts := make([]int, len(lines))
@@ -121,11 +172,11 @@ func join(lines []*line, tight bool) passage {
 		starts[i] = text.Len()
 		text.WriteString(l.Text)
 	}
-	return passage{text.String(), lines, starts}
+	return &passage{text.String(), lines, starts}
 }
 
 // indexAt returns which of the passage's lines holds the byte at offset.
-func (p passage) indexAt(offset int) int {
+func (p *passage) indexAt(offset int) int {
 	i := len(p.starts) - 1
 	for p.starts[i] > offset {
 		i--

@@ -1,0 +1,42 @@
+package logtext
+
+import "bytes"
+
+// decodeSuspects gives decode only the lines that it might change, since most have nothing
+// to decode and one pass finds the others. It fails if decode needs to see all of the chunk.
+func (c *Cleaner) decodeSuspects(chunk []byte) (decoded []byte, ok bool) {
+	c.suspects, c.places = c.suspects[:0], c.places[:0]
+	for end := 0; end < len(chunk); {
+		at := end + nextSuspect(chunk[end:])
+		if at == len(chunk) {
+			break
+		}
+		start := end + bytes.LastIndexByte(chunk[end:at], '\n') + 1
+		end = at + lineLength(chunk[at:])
+		c.suspects, c.places = append(c.suspects, chunk[start:end]...), append(c.places, start)
+		if len(c.suspects) > len(chunk)/2 {
+			return nil, false
+		}
+	}
+	if isQuotedPrintable(c.suspects) || hasMarkup(c.suspects) {
+		return nil, false
+	}
+	if decoded = c.decode(c.suspects); bytes.Equal(decoded, c.suspects) {
+		return chunk, true
+	}
+	out, copied := c.output(len(chunk)), 0
+	for _, start := range c.places {
+		n := lineLength(decoded)
+		out = append(append(out, chunk[copied:start]...), decoded[:n]...)
+		decoded, copied = decoded[n:], start+lineLength(chunk[start:])
+	}
+	return c.written(append(out, chunk[copied:]...)), true
+}
+
+// lineLength measures the first line, with its newline.
+func lineLength(text []byte) int {
+	if i := bytes.IndexByte(text, '\n'); i >= 0 {
+		return i + 1
+	}
+	return len(text)
+}

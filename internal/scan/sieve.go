@@ -1,0 +1,123 @@
+package scan
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// gramLength letters are looked up at every second position, so each literal has two grams, one letter apart.
+// As many, and each smaller number, are looked up at the end of each row.
+const gramLength = 6
+
+// keyOf packs up to gramLength letters into the top of a word, as reading them from a page does.
+func keyOf(text []byte) uint64 {
+	var word [wordBytes]byte
+	copy(word[wordBytes-len(text):], text)
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+// A hash has a slot's number above a 32-bit fingerprint.
+type hash uint64
+
+const (
+	slotBits   = 13
+	multiplier = 0x9e3779b97f4a7c15
+	// The multiplication is made to push out the bytes that are not a gram's.
+	gramMultiplier = multiplier << (8 * (wordBytes - gramLength)) % (1 << 64)
+)
+
+func gramAt(padded []byte, at int) hash {
+	return hash(binary.LittleEndian.Uint64(padded[at:]) * gramMultiplier >> (32 - slotBits))
+}
+
+// lastLetters hashes the last n letters of a key.
+func lastLetters(key uint64, n int) hash {
+	return hash(key >> (8 * (wordBytes - n) & 63) * gramMultiplier >> (32 - slotBits))
+}
+
+// slots is a set that fits the first-level cache. Each slot has the bits of all its fingerprints.
+type slots [1 << slotBits]uint32
+
+func (s *slots) add(h hash) { s[h>>32] |= uint32(h) }
+
+func (s *slots) mayHave(h hash) bool { return uint32(h)&^s[h>>32] == 0 }
+
+// sieve picks out the few places on a page where a literal may stand.
+type sieve struct{ grams, heads slots }
+
+func (s *sieve) with(other *sieve) *sieve {
+	both := *s
+	for i := range both.grams {
+		both.grams[i] |= other.grams[i]
+		both.heads[i] |= other.heads[i]
+	}
+	return &both
+}
+
+// spots is what a sieve leaves of a page. The sieve takes in each filter that
+// comes, so that on a page that is reused, one pass serves them all.
+type spots struct {
+	sieve   *sieve
+	filters []*filter
+	current bool
+	// grams holds positions among the letters, and heads numbers of rows.
+	grams, heads []int32
+}
+
+func (s *spots) find(page *letters, f *filter) {
+	if !slices.Contains(s.filters, f) {
+		if s.filters, s.current = append(s.filters, f), false; s.sieve == nil {
+			s.sieve = &f.sieve
+		} else {
+			s.sieve = s.sieve.with(&f.sieve)
+		}
+	}
+	if !s.current {
+		s.grams, s.heads, s.current = s.sieve.findGrams(s.grams[:0], page.padded()), s.sieve.findHeads(s.heads[:0], page), true
+	}
+}
+
+func (s *sieve) findGrams(found []int32, padded []byte) []int32 {
+	for at := s.nextGram(padded, 0); at+wordBytes < len(padded); at = s.nextGram(padded, at+2) {
+		found = append(found, int32(at))
+	}
+	return found
+}
+
+// nextGram returns the first of at, at+2 and so on where a gram may be present, or a place past the letters.
+func (s *sieve) nextGram(padded []byte, at int) int {
+	for ; at+3*wordBytes <= len(padded); at += 16 {
+		switch block := (*[3 * wordBytes]byte)(padded[at:])[:]; {
+		case s.grams.mayHave(gramAt(block, 0)):
+			return at
+		case s.grams.mayHave(gramAt(block, 2)):
+			return at + 2
+		case s.grams.mayHave(gramAt(block, 4)):
+			return at + 4
+		case s.grams.mayHave(gramAt(block, 6)):
+			return at + 6
+		case s.grams.mayHave(gramAt(block, 8)):
+			return at + 8
+		case s.grams.mayHave(gramAt(block, 10)):
+			return at + 10
+		case s.grams.mayHave(gramAt(block, 12)):
+			return at + 12
+		case s.grams.mayHave(gramAt(block, 14)):
+			return at + 14
+		}
+	}
+	for at+wordBytes < len(padded) && !s.grams.mayHave(gramAt(padded, at)) {
+		at += 2
+	}
+	return at
+}
+
+func (s *sieve) findHeads(found []int32, page *letters) []int32 {
+	for row := range page.rows {
+		if end := page.ending(row); s.heads.mayHave(lastLetters(end, 1)) || s.heads.mayHave(lastLetters(end, 2)) || s.heads.mayHave(lastLetters(end, 3)) ||
+			s.heads.mayHave(lastLetters(end, 4)) || s.heads.mayHave(lastLetters(end, 5)) || s.heads.mayHave(lastLetters(end, gramLength)) {
+			found = append(found, int32(row))
+		}
+	}
+	return found
+}

@@ -1,0 +1,80 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rdmawatch/rdmawatch/internal/logtext"
+	"github.com/rdmawatch/rdmawatch/internal/scan"
+	"github.com/rdmawatch/rdmawatch/internal/scan/scantest"
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+)
+
+// compareWithPlain fails unless the matcher gives what it would with every expression tried on every line.
+func compareWithPlain(t *testing.T, patterns Patterns, texts ...string) (matches int) {
+	t.Helper()
+	matcher, err := NewMatcher(patterns)
+	testkit.Must(t, err)
+	for _, text := range texts {
+		cleaned := logtext.Clean([]byte(text))
+		want := matcher.interpret(matcher.set.FindPlainly(scan.NewPage(cleaned, time.Time{})))
+		if diff := cmp.Diff(want, matcher.Find(scan.NewPage(cleaned, time.Time{}))); diff != "" {
+			t.Fatalf("%q in\n%s\n%s", patterns.Expressions(), text, diff)
+		}
+		matches += len(want)
+	}
+	return matches
+}
+
+// patternsOf leaves out the other rules, since the plain way is slow.
+func patternsOf(catalogue *Catalogue, ids ...string) Patterns {
+	patterns := catalogue.Patterns()
+	patterns.Entries = slices.DeleteFunc(patterns.Entries, func(e Entry) bool { return !slices.Contains(ids, e.Rule) })
+	return patterns
+}
+
+func TestFastPathFindsWhatThePlainOneDoesForBuiltInRules(t *testing.T) {
+	catalogue, err := New(nil)
+	testkit.Must(t, err)
+	random, matches := scantest.New(1), 0
+	var all string
+	for _, rule := range catalogue.All() {
+		var texts []string
+		for i, example := range slices.Concat(rule.Examples, rule.NearMisses) {
+			texts = append(texts, example.Text, random.Wrap(example.Text), random.Wrap(random.Prose(6)+example.Text))
+			if i == 0 {
+				all += example.Text + "\n"
+			}
+		}
+		matches += compareWithPlain(t, patternsOf(catalogue, rule.ID), texts...)
+	}
+	if matches += compareWithPlain(t, catalogue.Patterns(), all); matches < 300 {
+		t.Errorf("only %d matches were compared", matches)
+	}
+}
+
+func TestFastPathFindsWhatThePlainOneDoesForSiteRules(t *testing.T) {
+	const sites = 60
+	random, matches := scantest.New(2), 0
+	var files []File
+	for i := range sites {
+		text := fmt.Sprintf("id: site.%d\ntitle: X\npatterns:\n", i)
+		for _, name := range []string{"a", "b", "c"} {
+			text += fmt.Sprintf("  - {name: %s, role: %s, match: '%s', %s: '%s'}\n", name, random.OneOf("fault", "clue", "context"),
+				random.Expression(), random.OneOf("summary", "summary", "require", "unless", "near", "extract"), random.Expression())
+		}
+		files = append(files, File{"x.yaml", text})
+	}
+	catalogue, err := New(files)
+	testkit.Must(t, err)
+	for i := range sites {
+		matches += compareWithPlain(t, patternsOf(catalogue, fmt.Sprint("site.", i), "hca.overtemp"), random.Wrap(random.Prose(100)), random.Wrap(random.Prose(100)))
+	}
+	if matches < 300 {
+		t.Errorf("only %d matches were compared", matches)
+	}
+}
