@@ -7,6 +7,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/store"
 )
@@ -52,6 +53,10 @@ func (s *Service) apply(r *reading, message bus.Message) bool {
 		return false
 	case r.restarted:
 		in.Lost, r.restarted = r.lost, false
+		// A new store may begin after the settings that were in force have left the stream.
+		if s.checkpoint.Stream == "" && message.Seq > 1 {
+			s.engine.Apply(engine.Input{Time: message.Time, Control: &control.Message{Settings: new(s.wanted)}})
+		}
 	case message.Seq > s.checkpoint.Seq+1:
 		in.Lost = &model.Loss{Source: streamName, Count: message.Seq - s.checkpoint.Seq - 1, Detail: "they expired before the analyzer read them"}
 	}

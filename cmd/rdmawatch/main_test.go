@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -184,13 +185,26 @@ type webhook struct {
 	bodies   []string
 	failing  bool
 	refusals int
+	// held, if set, is closed by the next message, which then gets no answer.
+	held chan struct{}
 }
 
 func newWebhook(t *testing.T) *webhook {
 	w := &webhook{}
 	w.Server = httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // its sender was killed
+		}
+		var held chan struct{}
+		defer func() {
+			if held != nil {
+				close(held)
+				<-r.Context().Done()
+			}
+		}()
 		w.with(func() {
+			held, w.held = w.held, nil
 			if w.failing {
 				w.refusals++
 				response.WriteHeader(http.StatusBadGateway)
@@ -207,6 +221,18 @@ func (w *webhook) with(do func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	do()
+}
+
+// holdNext returns when the next message has come, and leaves its sender waiting for the answer.
+func (w *webhook) holdNext(t *testing.T) {
+	t.Helper()
+	held := make(chan struct{})
+	w.with(func() { w.held = held })
+	select {
+	case <-held:
+	case <-time.After(time.Minute):
+		t.Fatal("waited in vain for an alert")
+	}
 }
 
 func (w *webhook) messages() (bodies []string) {

@@ -73,12 +73,18 @@ func restore(_ context.Context, c *call) error {
 		defer file.Close()
 		from = file
 	}
+	if err := c.makeAnalyzerDir(); err != nil {
+		return err
+	}
 	unlock, err := files.Lock(c.AnalyzerFile(""), "analyzer")
 	if err != nil {
 		return err
 	}
 	defer unlock() //nolint:errcheck // the lock ends with the process anyway
 	if err := store.Restore(c.AnalyzerFile(storeDir), from, c.logger); err != nil {
+		return err
+	}
+	if err := files.HandOverDir(c.AnalyzerFile(storeDir)); err != nil {
 		return err
 	}
 	c.notef("Restored the store in %s.", c.AnalyzerFile(storeDir))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -119,7 +120,13 @@ func (c *call) assemble(ctx context.Context, h *head) error {
 	ended := make(chan error, 1)
 	go func() { ended <- h.service.Run(runCtx) }()
 	c.reloadOnHangup(runCtx, h.service)
-	h.onStop(func() error { cancel(); return <-ended })
+	var reviving sync.WaitGroup
+	if h.server != nil {
+		reviving.Go(func() {
+			h.server.ReviveStream(runCtx, func() bool { return options.Store.Writable() == nil }, c.logger)
+		})
+	}
+	h.onStop(func() error { cancel(); reviving.Wait(); return <-ended })
 	return c.serveAPI(h, options.Store, listener)
 }
 

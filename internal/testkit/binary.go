@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -17,4 +18,12 @@ func Binary(tb testing.TB) string {
 		tb.Fatalf("go build: %v\n%s", err, output)
 	}
 	return path
+}
+
+// NATSServer returns the path of the real nats-server, of the version that rdmawatch embeds.
+func NATSServer(tb testing.TB) string {
+	tb.Helper()
+	path, err := exec.Command("go", "tool", "-n", "nats-server").Output()
+	Must(tb, err)
+	return strings.TrimSpace(string(path))
 }

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"net"
 	"os/exec"
 	"strings"
 	"sync"
@@ -49,4 +50,13 @@ func (p *Process) Stop() {
 func (p *Process) Await(text string) {
 	p.tb.Helper()
 	Eventually(p.tb, "the output "+text, func() bool { return strings.Contains(p.Output.String(), text) })
+}
+
+// FreeAddress returns a loopback address for a process that must come back on the same one.
+func FreeAddress(tb testing.TB) string {
+	tb.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(tb, err)
+	Must(tb, listener.Close())
+	return listener.Addr().String()
 }
