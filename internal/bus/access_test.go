@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -93,7 +94,7 @@ func TestBodiesAndAcknowledgementsCannotPassForAnother(t *testing.T) {
 	})
 }
 
-func TestHeadersNeitherEraseNorRedirect(t *testing.T) {
+func TestHeadersNeitherEraseNorBlockTheStream(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
 		good, rogue := b.agent("good"), b.raw("rogue")
 		testkit.Must(t, good.PublishBatch(t.Context(), batchOf("good", 1)))
@@ -101,6 +102,8 @@ func TestHeadersNeitherEraseNorRedirect(t *testing.T) {
 			{"Nats-Rollup": {"all"}},
 			{"Nats-Schedule": {"@at 2001-01-01T00:00:00Z"}, "Nats-Schedule-Target": {"rw.c.ctl"}},
 			{"Nats-Subject": {"rw.c.ctl"}, "Nats-Sequence": {"1"}},
+			// The client library takes an empty message with a status for the server's own word.
+			{"Status": {"409"}, "Description": {"Consumer Deleted"}}, {"Status": {"100"}}, {"Status": {"408"}}, {"Status": {"503"}},
 		} {
 			for _, body := range []string{forgedAction, ""} {
 				_, err := rogue.RequestMsg(&nats.Msg{Subject: "rw.c.ev.rogue", Header: header, Data: []byte(body)}, time.Minute)
@@ -232,4 +235,50 @@ func TestAnalyzersCredentialCoversTheLeaseAndTheStreamButNoOtherCluster(t *testi
 			t.Errorf("the analyzer may publish to %s", subject)
 		}
 	}
+}
+
+func TestReadingGoesOnPastARequestsLimits(t *testing.T) {
+	t.Parallel()
+	b := externalGuardedBus(t)
+	var err error
+	b.stream, err = b.analyzer.EnsureStream(t.Context(), StreamLimits{})
+	testkit.Must(t, err)
+	rogue := b.raw("rogue")
+	small, err := envelope{Batch: new(batchOf("rogue", 1))}.encode()
+	testkit.Must(t, err)
+	const count = 2*pullMessages + 100
+	for i := range count {
+		data := small
+		if i < 20 {
+			data = append(bytes.Repeat([]byte(" "), pullBytes/9), small...)
+		}
+		_, err := rogue.Request("rw.c.ev.rogue", data, time.Minute)
+		testkit.Must(t, err)
+	}
+	if read := len(b.stored()); read != count {
+		t.Errorf("read %d of %d", read, count)
+	}
+}
+
+func TestNodeCannotWriteToTheLease(t *testing.T) {
+	onBothServers(t, func(t *testing.T, b *guardedBus) {
+		holder, standby, rogue := b.analyzer.NewLease(StreamLimits{}), b.analyzer.NewLease(StreamLimits{}), b.raw("rogue")
+		_, err := holder.Contend(t.Context(), "lineage")
+		testkit.Must(t, err)
+		for _, key := range []string{"active", "junk"} {
+			testkit.Must(t, rogue.PublishRequest("rw.c.ev.rogue", "$KV.RW_c_lease."+key, nil))
+		}
+		// This is acknowledged after those, and the renewal is stored after them.
+		_, err = rogue.Request("rw.c.ev.rogue", nil, time.Minute)
+		testkit.Must(t, err)
+		if standing, err := standby.Contend(t.Context(), "lineage"); err != nil || !standing.HeldUntil.IsZero() {
+			t.Errorf("the standby has %+v, %v", standing, err)
+		}
+		_, err = holder.Contend(t.Context(), "lineage")
+		testkit.Must(t, err)
+		bucket, err := b.analyzer.js.Stream(t.Context(), "KV_RW_c_lease")
+		if testkit.Must(t, err); bucket.CachedInfo().State.LastSeq != 2 {
+			t.Errorf("want only the holder's two writes: %+v", bucket.CachedInfo().State)
+		}
+	})
 }

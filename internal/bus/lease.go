@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,7 +19,6 @@ const (
 	leaseExpiry = 6 * time.Second
 	// leaseGrace gives the holder the first chance when NATS comes back.
 	leaseGrace = 2 * time.Second
-	leaseKey   = "active"
 )
 
 // Lease decides which of a cluster's analyzers is the active one. It compares no two clocks:
@@ -28,6 +28,7 @@ type Lease struct {
 	limits StreamLimits
 	id     string
 	bucket jetstream.KeyValue
+	key    string
 	// seen is the last revision that was read, and claimAt when it may be taken over.
 	seen    uint64
 	claimAt time.Time
@@ -92,21 +93,35 @@ func (l *Lease) Release(ctx context.Context) {
 	}
 }
 
-func (l *Lease) open(ctx context.Context) (err error) {
+// open makes the bucket by hand, so that it takes one key only, which no node can learn.
+// A node can have JetStream's acknowledgements stored under any subject that it knows.
+func (l *Lease) open(ctx context.Context) error {
 	if l.bucket != nil {
 		return nil
 	}
 	name := l.conn.subjects.stream() + "_lease"
+	prefix := "$KV." + name + "."
 	lookCtx, cancel := context.WithTimeout(ctx, apiPatience)
 	defer cancel()
-	if l.bucket, err = l.conn.js.KeyValue(lookCtx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
-		l.bucket, err = l.conn.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: l.conn.replicas(l.limits), MaxBytes: 1 << 20})
+	stream, err := l.conn.js.Stream(lookCtx, "KV_"+name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = l.conn.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: "KV_" + name, Subjects: []string{prefix + rand.Text()}, Replicas: l.conn.replicas(l.limits),
+			MaxMsgsPerSubject: 1, MaxBytes: 1 << 20, Discard: jetstream.DiscardNew, AllowDirect: true,
+		})
 	}
+	if err != nil {
+		return err
+	}
+	l.key = strings.TrimPrefix(strings.Join(stream.CachedInfo().Config.Subjects, ","), prefix)
+	bindCtx, cancel := context.WithTimeout(ctx, apiPatience)
+	defer cancel()
+	l.bucket, err = l.conn.js.KeyValue(bindCtx, name)
 	return err
 }
 
 func (l *Lease) read(ctx context.Context) (held leaseValue, revision uint64, err error) {
-	entry, err := l.bucket.Get(ctx, leaseKey)
+	entry, err := l.bucket.Get(ctx, l.key)
 	switch {
 	case errors.Is(err, jetstream.ErrKeyNotFound):
 		return held, 0, nil
@@ -122,9 +137,11 @@ func (l *Lease) read(ctx context.Context) (held leaseValue, revision uint64, err
 func (l *Lease) write(ctx context.Context, value leaseValue, revision uint64) (err error) {
 	data, _ := json.Marshal(value) // it is two strings
 	if revision == 0 {
-		_, err = l.bucket.Create(ctx, leaseKey, data)
+		if _, err = l.bucket.Create(ctx, l.key, data); err != nil {
+			l.bucket = nil // it may have been made anew, with another key
+		}
 	} else {
-		_, err = l.bucket.Update(ctx, leaseKey, data, revision)
+		_, err = l.bucket.Update(ctx, l.key, data, revision)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rdmawatch/rdmawatch/internal/clock"
@@ -113,36 +114,23 @@ func (c *Conn) Read(ctx context.Context, stream Stream, from uint64, out chan<- 
 	defer cancel(nil)
 	connection := c.connectedAt.Load()
 	interrupted := errors.New("the connection was interrupted")
-	startCtx, started := context.WithTimeout(ctx, apiPatience)
-	defer started()
-	consumer, err := stream.stream.OrderedConsumer(startCtx, jetstream.OrderedConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: time.Minute, MaxResetAttempts: 1,
-	})
-	if err != nil {
-		return err
-	}
 	var next atomic.Uint64
 	next.Store(from)
-	consuming, err := consumer.Consume(func(msg jetstream.Msg) {
-		metadata, err := msg.Metadata()
-		if err != nil || c.connectedAt.Load() != connection {
-			cancel(cmp.Or(err, interrupted))
+	take := func(msg *nats.Msg, metadata *nats.MsgMetadata) {
+		if c.connectedAt.Load() != connection {
+			cancel(interrupted)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		body, err := c.subjects.decode(msg.Subject(), msg.Data())
+		body, err := c.subjects.decode(msg.Subject, msg.Data)
 		select {
 		case out <- Message{metadata.Sequence.Stream, metadata.Timestamp, metadata.NumPending, body.Batch, body.Control, err}:
 			next.Store(metadata.Sequence.Stream + 1)
 		case <-ctx.Done():
 		}
-	}, jetstream.PullMaxBytes(8<<20))
-	if err != nil {
-		return err
 	}
-	defer consuming.Stop()
-
+	go func() { cancel(c.pull(ctx, stream, from, take)) }()
 	go func() { cancel(stream.watch(ctx, next.Load, func() bool { return len(out) > 0 })) }()
 	for clock.Sleep(ctx, checkInterval/4) {
 		if c.connectedAt.Load() != connection {
