@@ -2,22 +2,17 @@
 # /usr/share/doc/rdmawatch/docs/configuration.md, and `rdmawatch config check` tests this file.
 # To use an example, remove the # before it.
 
-# The same on every node.
-#cluster: orion
-
-# On a node: the analyzer, and the files that prove each to the other.
+# On a node: the analyzer, and the node's file from `rdmawatch enroll`.
 #nats: tls://head.example.org:4222
 #creds: /etc/rdmawatch/agent.creds
-#tls_ca: /etc/rdmawatch/ca.pem
 
 # On a node: logs that users can write to, and logs that only root can.
 #log: ["/scratch/*/slurm-*.out"]
 #trusted_log: [/var/log/opensm.log]
 
-# On the analyzer: listening beyond loopback needs a certificate.
+# On the analyzer: the cluster's name, and where agents connect. Run `rdmawatch certs create` first.
+#cluster: orion
 #nats_listen: ":4222"
-#tls_cert: /etc/rdmawatch/head.pem
-#tls_key: /etc/rdmawatch/head.key
 
 # On the analyzer: where alerts go.
 #receivers: [{name: on-call, kind: slack, url_file: /etc/rdmawatch/slack.url, severity: critical}]

@@ -52,6 +52,7 @@ func TestDiagnoseReadsTheOutput(t *testing.T) {
 		changes, want []string
 	}{
 		{"healthy, with a port that was never cabled", nil, nil},
+		{"healthy, with all events on one line", []string{"</Event>\r\n", "</Event>"}, nil},
 		{"the registry overrides the firmware", append(ethernet, "ib,ib", "eth,ib"), []string{"port.type-flip ibv_device0/1"}},
 		{"Ethernet by the registry, which the firmware allows", append(ethernet, "ib,ib", "eth,ib", "IB(1)", "VPI(3)"), nil},
 		{"Ethernet against the registry", append(ethernet, "IB(1)", "VPI(3)"), []string{"port.type-flip ibv_device0/1"}},

@@ -28,7 +28,8 @@ func (r Record) Syslog() []byte {
 		stamp = r.Time.Format(time.RFC3339Nano)
 	}
 	word := func(s string) string { return cmp.Or(strings.Join(strings.Fields(s), "_"), "-") }
-	header := fmt.Sprintf("<6>1 %s %s %s - - - ", stamp, word(r.Host), word(r.Tag))
+	// After a space, restoreBreaks would take the stamp for the start of another record.
+	header := fmt.Sprintf("<6>1\t%s %s %s - - - ", stamp, word(r.Host), word(r.Tag))
 	if r.Uptime > 0 {
 		header += fmt.Sprintf("[%.6f] ", r.Uptime.Seconds())
 	}
