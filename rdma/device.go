@@ -64,6 +64,8 @@ type portLayout struct {
 	gids []model.GID
 	// netdevs holds the directories of its interfaces.
 	netdevs []string
+	// ipoib tells of each whether it is IPoIB.
+	ipoib []bool
 }
 
 func readLayout(t tree, device string, number int) portLayout {
@@ -87,6 +89,9 @@ func readLayout(t tree, device string, number int) portLayout {
 		}
 	}
 	layout.netdevs = findNetdevs(t, device, number, layout.guid, names)
+	for _, dir := range layout.netdevs {
+		layout.ipoib = append(layout.ipoib, isIPoIB(t, dir))
+	}
 	return layout
 }
 
@@ -147,9 +152,9 @@ func readPort(t tree, device string, number int) model.Port {
 
 func (l portLayout) complete(t tree, port *model.Port, adapter model.Adapter) {
 	port.Adapter, port.GUID, port.GIDs = adapter, l.guid, l.gids
-	for _, dir := range l.netdevs {
+	for i, dir := range l.netdevs {
 		const flagUp = 1
-		netdev := model.Netdev{Name: path.Base(dir), IPoIB: isIPoIB(t, dir), MTU: decode.Int(t.read(dir + "/mtu"))}
+		netdev := model.Netdev{Name: path.Base(dir), IPoIB: l.ipoib[i], MTU: decode.Int(t.read(dir + "/mtu"))}
 		flags := t.read(dir + "/flags")
 		// Without flags, carrier tells: the kernel refuses to read it while the interface is down.
 		if flags == "" || decode.Int(flags)&flagUp != 0 {

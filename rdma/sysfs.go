@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -23,6 +24,10 @@ type PortReader struct {
 	root    string
 	devices map[string]*deviceReader
 	last    []model.Port
+	// found is the last discovery. It holds for as long as the class directory lists the same names.
+	found              []discover.Device
+	names              []string
+	foundAt, changedAt time.Time
 }
 
 // NewPortReader returns a reader of the tree at root, normally /sys.
@@ -30,7 +35,7 @@ func NewPortReader(root string) *PortReader {
 	return &PortReader{root: root, devices: map[string]*deviceReader{}}
 }
 
-// Read finds the devices anew and returns their ports. With an error, it still
+// Read returns the ports of the devices that there are now. With an error, it still
 // returns all that it could read, and the last known values of the rest.
 func (r *PortReader) Read() ([]model.Port, error) { return r.read(stallAfter) }
 
@@ -38,7 +43,7 @@ func (r *PortReader) Read() ([]model.Port, error) { return r.read(stallAfter) }
 func ReadPorts(root string) ([]model.Port, error) { return NewPortReader(root).read(0) }
 
 func (r *PortReader) read(stalledFor time.Duration) ([]model.Port, error) {
-	found, err := discover.Devices(r.root)
+	found, err := r.discover()
 	if err != nil {
 		return r.last, err
 	}
@@ -61,7 +66,29 @@ func (r *PortReader) read(stalledFor time.Duration) ([]model.Port, error) {
 		r.last = append(r.last, r.devices[device.Name].ports...)
 		problems = append(problems, r.devices[device.Name].tree.problems(stalledFor)...)
 	}
+	if len(problems) > 0 {
+		r.changedAt = time.Now()
+	}
 	return r.last, errors.Join(problems...)
+}
+
+// discover spares listing each device's ports, except while they may still be coming or going.
+func (r *PortReader) discover() (found []discover.Device, err error) {
+	var names []string
+	if class, err := os.Open(filepath.Join(r.root, "class", "infiniband")); err == nil {
+		names, _ = class.Readdirnames(0)
+		_ = class.Close() // it was only read
+	}
+	if len(names) == 0 || !slices.Equal(names, r.names) {
+		r.names, r.changedAt = names, time.Now()
+	}
+	if time.Since(r.changedAt) < stallAfter || time.Since(r.foundAt) >= layoutInterval {
+		if r.found, err = discover.Devices(r.root); err != nil {
+			r.changedAt = time.Now()
+		}
+		r.foundAt = time.Now()
+	}
+	return r.found, err
 }
 
 type deviceReader struct {

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// startUp is when the first trim comes. Later ones return what a storm or new rules have left.
-	startUp, trimInterval = 5 * time.Second, 5 * time.Minute
-	gcPercent             = 50
+	// Trims come often while the process starts and is briefed. Later ones return what a storm or new rules have left.
+	trimInterval = 5 * time.Minute
+	gcPercent    = 50
 )
 
 // Keep tunes the whole process, and trims it until ctx ends. Go's own variables have the last word.
@@ -32,8 +32,10 @@ func Keep(ctx context.Context) {
 // Trim hands back, now and then until ctx ends, the memory that the process no longer uses.
 func Trim(ctx context.Context) {
 	go func() {
-		for wait := startUp; clock.Sleep(ctx, wait); wait = trimInterval {
-			trim()
+		for waits := []time.Duration{time.Second, 2 * time.Second, 7 * time.Second, trimInterval}; clock.Sleep(ctx, waits[0]); {
+			if trim(); len(waits) > 1 {
+				waits = waits[1:]
+			}
 		}
 	}()
 }
