@@ -15,6 +15,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/internal/api"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
+	"github.com/rdmawatch/rdmawatch/model"
 )
 
 const (
@@ -90,19 +91,23 @@ func (r *agentRig) awaitLines(n *rigNode, want int) (megabytes float64) {
 
 // BenchmarkAgentStorm writes a tenth of a storm and then the rest. Memory is flat if the two sizes agree.
 func BenchmarkAgentStorm(b *testing.B) {
+	says := func(pid int) string { return fmt.Sprintf("mlx5_core 0000:18:00.0: "+firmwareTimeout+"\n", pid) }
 	for _, storm := range []struct {
 		name  string
 		lines int
-		pid   func(line int) int
-	}{{"identical", 1_000_000, func(int) int { return 811 }}, {"distinct", 200_000, func(line int) int { return line }}} {
+		line  func(i int) string
+	}{
+		{"identical", 1_000_000, func(int) string { return says(811) }},
+		{"stamped", 200_000, func(i int) string { return time.Unix(int64(i), 0).Format(time.Stamp) + " n1 app[7]: " + says(811) }},
+		{"distinct", 200_000, says},
+	} {
 		b.Run(storm.name, func(b *testing.B) {
 			r := newAgentRig(b)
 			n, written := r.startNodes(1)[0], 0
 			writeUpTo := func(lines int) float64 {
 				var text strings.Builder
 				for ; written < lines; written++ {
-					stamp := time.Unix(int64(written), 0).Format(time.Stamp)
-					fmt.Fprintf(&text, "%s n1 app[7]: %s\n", stamp, n.Ports[0].Says(fmt.Sprintf(firmwareTimeout, storm.pid(written))))
+					text.WriteString(storm.line(written))
 				}
 				testkit.Append(b, n.root+"/jobs/first.out", text.String())
 				return r.awaitLines(n, lines)
@@ -111,7 +116,7 @@ func BenchmarkAgentStorm(b *testing.B) {
 			b.ReportMetric(writeUpTo(storm.lines/10), "tenth-MB")
 			b.ReportMetric(writeUpTo(storm.lines), "whole-MB")
 			b.ReportMetric(float64((processorTime(b, n.agent)-before).Microseconds())/float64(storm.lines), "cpu-µs/line")
-			events, err := api.List(b.Context(), r.client, "/events", url.Values{"kind": {"log"}}, 0, func(p api.Page) []struct{} { return make([]struct{}, len(p.Events)) })
+			events, err := api.List(b.Context(), r.client, "/events", url.Values{"kind": {"log"}}, 0, func(p api.Page) []model.NodeEvent { return p.Events })
 			testkit.Must(b, err)
 			b.ReportMetric(float64(len(events)), "events")
 		})

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/agent/internal/spool"
-	"github.com/rdmawatch/rdmawatch/internal/logtext"
-	"github.com/rdmawatch/rdmawatch/internal/scan"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
@@ -61,7 +59,7 @@ func matchBetween(matcher *rules.Matcher, before, own, after []byte) []rules.Mat
 	first, count := bytes.Count(before, []byte{'\n'}), bytes.Count(bytes.TrimSuffix(own, []byte{'\n'}), []byte{'\n'})+1
 	text := bytes.Join([][]byte{before, own, after}, nil)
 	var matches []rules.Match
-	for _, match := range matcher.Find(scan.NewPage(logtext.Clean(text), time.Now())) {
+	for _, match := range findSparingRuns(matcher, text, time.Now()) {
 		if match.LineIndex -= first; match.LineIndex >= 0 && match.LineIndex < count {
 			matches = append(matches, match)
 		}
