@@ -27,7 +27,7 @@ type link struct {
 	brief   func()
 
 	// Only beat uses these.
-	rulesDigest, learnedDigest, planDigest, generation string
+	rulesDigest, learnedDigest, planDigest, generation, stuck string
 }
 
 func newLink(a *Agent, conn *bus.Conn) *link {
@@ -108,7 +108,7 @@ func (l *link) beat(ctx context.Context) {
 	for started := time.Now(); ; {
 		heartbeat := bus.Heartbeat{
 			Node: l.options.Node, Epoch: l.spool.Epoch(), Instance: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
-			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest, Stuck: l.sink.stuck(),
+			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest, Stuck: l.checkSpool(),
 		}
 		if heartbeat.Probes.Released = l.prober == nil; l.prober != nil {
 			heartbeat.Probes, offered = l.prober.Offer(), l.prober.Offered()
@@ -134,6 +134,20 @@ func (l *link) beat(ctx context.Context) {
 		case <-offered:
 		}
 	}
+}
+
+// checkSpool returns why logs wait to be read, if they do, and logs each change in that.
+func (l *link) checkSpool() string {
+	switch stuck := l.sink.stuck(); stuck {
+	case l.stuck:
+	case "":
+		l.stuck = ""
+		l.options.Logger.Info("the spool takes events again")
+	default:
+		l.stuck = stuck
+		l.options.Logger.Error("cannot store events, so logs wait to be read", "reason", stuck)
+	}
+	return l.stuck
 }
 
 func (l *link) follow(ctx context.Context, briefing bus.Briefing) {

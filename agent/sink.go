@@ -65,9 +65,8 @@ func (s *sink) Emit(ctx context.Context, events []model.Event, cursors spool.Cur
 	if err == nil {
 		return nil
 	}
-	if s.refusal.Store(&err); s.waiting.Add(1) == 1 && !errors.Is(err, spool.ErrFull) {
-		s.logger.Error("cannot store events, so logs wait to be read", "reason", err)
-	}
+	s.refusal.Store(&err)
+	s.waiting.Add(1)
 	defer s.waiting.Add(-1)
 	for clock.Sleep(ctx, 200*time.Millisecond) {
 		if s.store(events, cursors) == nil {

@@ -40,6 +40,7 @@ func TestSoftRoCE(t *testing.T) {
 	t.Run("a starved receiver is told from loss", lab.starvedReceiver)
 	t.Run("blocked RDMA is a dead path until it is repaired", lab.blockedPair)
 	t.Run("three nodes tell a bad port from a bad pair", lab.matrix)
+	t.Run("a clock that jumps stalls nothing", lab.clockJump)
 	t.Run("a low memlock limit is named", lab.memlock)
 	t.Run("an agent runs without libibverbs", lab.withoutLibrary)
 	t.Run("another machine's sysfs is not probed", lab.foreignSysfs)

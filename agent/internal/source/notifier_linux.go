@@ -13,6 +13,9 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/clock"
 )
 
+// mostWatches leaves most of the limit, which all of root's programs share, to the others.
+const mostWatches = 2048
+
 // notifier hastens the look at a file that was written on this node. Nothing depends
 // on it: what it misses, the next search finds. A nil one tells of nothing.
 type notifier struct {
@@ -20,6 +23,7 @@ type notifier struct {
 	file   *os.File
 	buffer []byte
 	toldAt time.Time
+	files  int
 }
 
 func newNotifier() *notifier {
@@ -38,10 +42,18 @@ func (n *notifier) add(path string, mask uint32) int {
 	return max(watch, 0)
 }
 
-// watchFile returns 0 if it cannot, as at the user's limit of watches.
-func (n *notifier) watchFile(file *os.File) int {
-	return n.watchPath(fmt.Sprintf("/proc/self/fd/%d", file.Fd()))
+// watchFile returns 0 if it cannot.
+func (n *notifier) watchFile(file *os.File) (watch int) {
+	if n != nil && n.files < mostWatches {
+		if watch = n.watchPath(fmt.Sprintf("/proc/self/fd/%d", file.Fd())); watch != 0 {
+			n.files++
+		}
+	}
+	return watch
 }
+
+// crowded reports whether idle files should give up their watches.
+func (n *notifier) crowded() bool { return n != nil && n.files > mostWatches/2 }
 
 func (n *notifier) watchPath(path string) int { return n.add(path, unix.IN_MODIFY) }
 
@@ -51,6 +63,7 @@ func (n *notifier) watchDirectory(path string) {
 
 func (n *notifier) unwatch(watch int) {
 	if n != nil && watch != 0 {
+		n.files--
 		_, _ = unix.InotifyRmWatch(n.fd, uint32(watch)) // a deleted file's has gone already
 	}
 }

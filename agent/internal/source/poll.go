@@ -51,7 +51,10 @@ func (t *Files) retire(f *follower) bool {
 		return true
 	}
 	if f.goneSince.IsZero() && time.Since(f.grewAt) > 10*busyFor {
-		f.close()
+		if f.close(); t.notifier.crowded() {
+			t.notifier.unwatch(f.watch)
+			f.watch = 0
+		}
 	}
 	return false
 }

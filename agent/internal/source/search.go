@@ -115,7 +115,8 @@ func (t *Files) visit(path string, target Target, byID map[fileID]*follower) (*f
 	}
 	switch {
 	case f != nil && f.file == nil:
-		f.file = file
+		t.notifier.unwatch(f.watch)
+		f.file, f.watch = file, t.notifier.watchFile(file)
 	case f != nil, t.isCopyInProgress(path, file, info.Size()):
 		_ = file.Close() // it was not even read
 	default:

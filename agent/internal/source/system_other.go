@@ -39,6 +39,7 @@ func newNotifier() *notifier             { return nil }
 func (*notifier) watchFile(*os.File) int { return 0 }
 func (*notifier) watchPath(string) int   { return 0 }
 func (*notifier) watchDirectory(string)  {}
+func (*notifier) crowded() bool          { return false }
 func (*notifier) unwatch(int)            {}
 func (*notifier) close()                 {}
 
