@@ -143,7 +143,7 @@ type finding struct {
 func (m *Matcher) Find(page *scan.Page) []Match { return m.interpret(m.set.Find(page)) }
 
 func (m *Matcher) interpret(hits []scan.Hit) []Match {
-	var findings []finding
+	findings := make([]finding, 0, len(hits))
 	for _, hit := range hits {
 		var base map[string]string
 		for _, e := range m.users[hit.Pattern] {
@@ -155,7 +155,7 @@ func (m *Matcher) interpret(hits []scan.Hit) []Match {
 			}
 		}
 	}
-	var matches []Match
+	matches := slices.Grow([]Match(nil), len(findings))
 	for len(findings) > 0 {
 		n := 1
 		for n < len(findings) && sameMessage(findings[n-1].hit, findings[n].hit) {
@@ -180,6 +180,9 @@ func sameMessage(a, b scan.Hit) bool {
 // and its number, and must count once. One expression that matches twice means
 // two messages with the break between them lost.
 func onePerRule(findings []finding) []finding {
+	if len(findings) == 1 {
+		return findings
+	}
 	type slot struct {
 		rule string
 		// Clues differ by name: a line may hold both "down" and "up".

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -20,6 +22,8 @@ const (
 	// Below progressFrom bytes, a run is over before a bar could be read.
 	progressFrom = 32 << 20
 	shownNotices = 20
+	// With the program's own pages, a heap of this size keeps the process under 100 MB.
+	heapLimit = 56 << 20
 )
 
 func diagnoseCommand() *cobra.Command {
@@ -40,6 +44,9 @@ func diagnoseCommand() *cobra.Command {
 func (c *call) diagnose(asJSON bool) error {
 	if len(c.args) == 0 {
 		return errors.New("diagnose needs a file or directory, or - for standard input")
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(heapLimit))
 	}
 	catalogue, err := rules.Load(c.Rules)
 	if err != nil {

@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"cmp"
+	"hash/maphash"
+	"maps"
 	"path"
 	"regexp"
 	"strings"
@@ -14,9 +16,8 @@ import (
 	"github.com/rdmawatch/rdmawatch/rules"
 )
 
-// maxHeld is how many matches wait for the port readings that may place them.
-// Past it they go to the engine at once, under the names that they print.
-const maxHeld = 20_000
+// maxKernelLines is how many kernel messages are remembered, to know their copies in other files.
+const maxKernelLines = 200_000
 
 var (
 	hostnameFile = regexp.MustCompile(`(?:^|/)(?:etc/|proc/sys/kernel/|sos_commands/(?:host|general)/)?hostname$`)
@@ -28,25 +29,33 @@ type caseFile struct {
 	catalogue *rules.Catalogue
 	snapshot  analyzer.Snapshot
 	dossier   *rdma.Dossier
-	held      []rules.Match
-	streaming bool
+	backlog   backlog
+	// cannotHold says why matches go to the engine at once, under the names that they print.
+	cannotHold error
+	// lost says why some never got there.
+	lost error
 	// bundles holds the host names that support bundles give, by their root.
 	bundles map[string]string
-	// kernelLines holds where each kernel message was first read. A bundle has it in several files.
-	kernelLines map[kernelLine]string
+	// kernelHosts holds the first few hosts that kernel messages name.
+	kernelHosts map[string]bool
+	// kernelLines holds where each kernel message was first read, as hashes. A bundle has it in several files.
+	kernelLines map[uint64]uint32
+	seed        maphash.Seed
 	sources     []string
+	// contexts holds the context patterns that the last source has shown. Once says all.
+	contexts map[*rules.Pattern]bool
 }
 
 type kernelLine struct {
-	node   string
-	uptime time.Duration
-	text   string
+	node       string
+	uptime     time.Duration
+	rule, text string
 }
 
 func newCase(catalogue *rules.Catalogue) *caseFile {
 	return &caseFile{
 		catalogue: catalogue, snapshot: analyzer.NewSnapshot(catalogue, model.Expectation{}), dossier: rdma.NewDossier(),
-		bundles: map[string]string{}, kernelLines: map[kernelLine]string{},
+		bundles: map[string]string{}, kernelHosts: map[string]bool{}, kernelLines: map[uint64]uint32{}, seed: maphash.MakeSeed(),
 	}
 }
 
@@ -63,17 +72,33 @@ func (c *caseFile) addWhole(name, content string) {
 
 func (c *caseFile) addPage(page logread.Page, matches []rules.Match, tokens rdma.Tokens) {
 	if n := len(c.sources); n == 0 || c.sources[n-1] != page.Source {
-		c.sources = append(c.sources, page.Source)
+		c.sources, c.contexts = append(c.sources, page.Source), map[*rules.Pattern]bool{}
 	}
 	c.dossier.Add(tokens, page.Source, page.LineNumber)
 	for _, match := range matches {
 		if match.Line = page.LineNumber(match.LineIndex); match.Line > 0 {
 			match.Source, match.Trusted = page.Source, true
-			c.held = append(c.held, match)
+			c.hold(match)
 		}
 	}
-	if c.streaming = c.streaming || len(c.held) > maxHeld; c.streaming {
+	if c.cannotHold != nil {
 		c.release("")
+	}
+}
+
+func (c *caseFile) hold(match rules.Match) {
+	if host, _, _ := strings.Cut(match.Host, "."); match.Kernel && host != "" && len(c.kernelHosts) < 2 {
+		c.kernelHosts[host] = true
+	}
+	pattern := c.catalogue.Rule(match.Rule).Pattern(match.Pattern)
+	if pattern.Role == rules.RoleContext {
+		if c.contexts[pattern] {
+			return
+		}
+		c.contexts[pattern] = true
+	}
+	if c.backlog.add(match); c.cannotHold == nil {
+		c.cannotHold = c.backlog.spill()
 	}
 }
 
@@ -95,15 +120,9 @@ func (c *caseFile) bundleNode(source string) string {
 
 // soleNode returns the host that the inputs are about, if prompts and kernel lines name just one.
 func (c *caseFile) soleNode() string {
-	names := map[string]bool{}
+	names := maps.Clone(c.kernelHosts)
 	for _, source := range c.sources {
 		names[cmp.Or(c.bundleNode(source), c.dossier.PromptNode(source))] = true
-	}
-	for _, match := range c.held {
-		if match.Kernel {
-			host, _, _ := strings.Cut(match.Host, ".")
-			names[host] = true
-		}
 	}
 	delete(names, "")
 	for name := range names {
@@ -116,7 +135,7 @@ func (c *caseFile) soleNode() string {
 
 func (c *caseFile) release(sole string) {
 	nodes := map[string]string{}
-	for _, match := range c.held {
+	err := c.backlog.drain(func(match rules.Match) {
 		node, known := nodes[match.Source]
 		if !known {
 			node = c.bundleNode(match.Source)
@@ -129,23 +148,24 @@ func (c *caseFile) release(sole string) {
 		if !c.isCopy(match, node) {
 			c.snapshot.Add(node, model.Event{Time: match.Time, Log: &match.Log})
 		}
-	}
-	c.held = c.held[:0]
+	})
+	c.lost = cmp.Or(c.lost, err)
 }
 
 func (c *caseFile) isCopy(match rules.Match, node string) bool {
 	if match.Uptime == 0 {
 		return false
 	}
-	line := kernelLine{cmp.Or(match.Host, node), match.Uptime, match.Rule + match.Text}
+	line := maphash.Comparable(c.seed, kernelLine{cmp.Or(match.Host, node), match.Uptime, match.Rule, match.Text})
+	source := uint32(maphash.String(c.seed, match.Source))
 	first, seen := c.kernelLines[line]
-	if !seen && len(c.kernelLines) < maxHeld {
-		c.kernelLines[line] = match.Source
+	if !seen && len(c.kernelLines) < maxKernelLines {
+		c.kernelLines[line] = source
 	}
-	return seen && first != match.Source
+	return seen && first != source
 }
 
-func (c *caseFile) finish() (incidents []model.Incident, ports int) {
+func (c *caseFile) finish() (incidents []model.Incident, ports int, err error) {
 	sole := c.soleNode()
 	for _, batch := range c.dossier.Batches(func(source string) string { return cmp.Or(c.bundleNode(source), sole) }) {
 		for _, event := range batch.Events {
@@ -156,5 +176,5 @@ func (c *caseFile) finish() (incidents []model.Incident, ports int) {
 		}
 	}
 	c.release(sole)
-	return c.snapshot.Finish(time.Time{}), ports
+	return c.snapshot.Finish(time.Time{}), ports, c.lost
 }

@@ -3,8 +3,10 @@ package diagnose
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,8 +18,8 @@ import (
 	"github.com/rdmawatch/rdmawatch/rules"
 )
 
-// maxWorkers bounds memory, since each holds a few pages.
-const maxWorkers = 8
+// maxWorkers bounds memory, since a page full of errors takes several megabytes.
+const maxWorkers = 4
 
 // Diagnoser is safe for concurrent use.
 type Diagnoser struct {
@@ -56,6 +58,12 @@ type desk struct {
 	text    *scan.Page
 }
 
+func (d *desk) open(page logread.Page) *scan.Page {
+	d.text.Reset(d.cleaner.Clean(page.Data))
+	d.text.OwnPart(page.StartsWithin, page.EndsWithin)
+	return d.text
+}
+
 // Run reads everything that it can. With an error, the result still covers the rest.
 func (d *Diagnoser) Run(request Request) (Result, error) {
 	var result Result
@@ -86,10 +94,11 @@ func (d *Diagnoser) Run(request Request) (Result, error) {
 		OnPage: func(page logread.Page) {
 			submit(func() func() {
 				at := desks.Get().(*desk)
-				at.text.Reset(at.cleaner.Clean(page.Data))
-				matches, tokens := d.matcher.Find(at.text), gathered.dossier.Scan(at.text)
+				text := at.open(page)
+				matches, tokens := d.matcher.Find(text), gathered.dossier.Scan(text)
 				return func() {
 					gathered.addPage(page, matches, tokens)
+					text.Reset(nil)
 					desks.Put(at)
 					walker.Recycle(page)
 				}
@@ -106,7 +115,11 @@ func (d *Diagnoser) Run(request Request) (Result, error) {
 	}
 	close(queue)
 	<-filed
-	result.Incidents, result.Ports = gathered.finish()
+	var err error
+	result.Incidents, result.Ports, err = gathered.finish()
+	if gathered.cannotHold != nil {
+		result.Notices = slices.Insert(result.Notices, 0, fmt.Sprintf("matches were not joined to port readings, for lack of a temporary file: %v", gathered.cannotHold))
+	}
 	result.Stats = walker.Stats
-	return result, errors.Join(problems...)
+	return result, errors.Join(append(problems, err)...)
 }

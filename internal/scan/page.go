@@ -11,24 +11,54 @@ import (
 
 // Page is a cleaned run of lines. Lines are parsed only when a search comes near them.
 type Page struct {
-	buf     []byte
-	now     time.Time
-	lines   map[int]*line
-	letters letters
-	spots   spots
+	buf   []byte
+	now   time.Time
+	lines map[int]*line
+	// Matches that start outside of these places are left to a neighbouring page.
+	from, to int
+	letters  letters
+	spots    spots
 	// isFolded is set once letters is this page's.
 	isFolded bool
 }
 
 // NewPage wraps text that logtext.Clean has seen. now completes partial time stamps.
 func NewPage(cleaned []byte, now time.Time) *Page {
-	return &Page{buf: cleaned, now: now, lines: map[int]*line{}}
+	return &Page{buf: cleaned, now: now, lines: map[int]*line{}, to: len(cleaned)}
 }
 
 // Reset reuses the page's memory for another text. Its earlier hits become invalid.
 func (p *Page) Reset(cleaned []byte) {
 	p.buf, p.isFolded, p.spots.current = cleaned, false, false
+	p.from, p.to = 0, len(cleaned)
 	clear(p.lines)
+}
+
+// OwnPart limits matches to those that start between the marks of a piece of an overlong line.
+func (p *Page) OwnPart(startMarked, endMarked bool) {
+	if startMarked {
+		p.from = p.placeOf(bytes.IndexByte(p.buf, logtext.PieceStart), p.from)
+	}
+	if endMarked {
+		p.to = p.placeOf(bytes.LastIndexByte(p.buf, logtext.PieceEnd), p.to)
+	}
+}
+
+// placeOf turns an offset into what Hit.Span would give for the text after it.
+// A mark is missing if it stood in markup.
+func (p *Page) placeOf(offset, ifMissing int) int {
+	if offset < 0 {
+		return ifMissing
+	}
+	l := p.lineAt(p.startOfLine(offset))
+	return l.start + l.Column(string(p.buf[offset:l.end]))
+}
+
+func (p *Page) startOfLine(offset int) int {
+	for offset > 0 && !isBreak(p.buf[offset-1]) {
+		offset--
+	}
+	return offset
 }
 
 func (p *Page) folded() *letters {
@@ -81,11 +111,7 @@ func (p *Page) below(l *line) *line {
 
 func (p *Page) above(l *line) *line {
 	if l.above == nil && l.start > 0 {
-		start := l.start - 1
-		for start > 0 && !isBreak(p.buf[start-1]) {
-			start--
-		}
-		l.above = p.lineAt(start)
+		l.above = p.lineAt(p.startOfLine(l.start - 1))
 		l.above.below = l
 	}
 	return l.above
