@@ -40,7 +40,7 @@ func (l scanLog) errorCount() (count int) {
 
 // The built-in workloads. NODE stands for a host, and each # for a number.
 var (
-	scanError    = "NODE:#:# [0] transport/net_ib.cc:2453 NCCL WARN NET/IB: Got completion from peer 192.0.2.9<#> with status=12 opcode=0 len=# vendor err 129"
+	scanError    = "NODE:#:# [0] transport/net_ib.cc:2453 NCCL WARN NET/IB: Got completion with status=12 opcode=0 len=# vendor err 129"
 	scanTemplate = map[string][]string{
 		"syslog": {
 			"Mar  3 10:00:01 NODE sshd[#]: Failed password for invalid user admin from 198.51.100.7 port # ssh2",

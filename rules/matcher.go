@@ -55,7 +55,7 @@ func (p Patterns) Expressions() []string {
 type Match struct {
 	model.Log
 	Time time.Time
-	// LineIndex counts the newlines before the message.
+	// LineIndex counts the newlines before the message. It is -1 if the page does not own the message.
 	LineIndex int
 }
 

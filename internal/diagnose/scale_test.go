@@ -14,6 +14,8 @@ import (
 )
 
 func TestEveryErrorCountsOnceWhateverTheLengthOfLines(t *testing.T) {
+	// They are of one rule, and the first is known by two expressions.
+	messages := []string{" Got completion with status=12 opcode=0 len=0 vendor err 129", " VAPI_RETRY_EXC_ERR"}
 	d, random := newDiagnoser(t), rand.New(rand.NewPCG(1, 1))
 	for name, lengths := range map[string][]int{
 		"one long line": {2 * logread.MaxLineBytes},
@@ -25,7 +27,7 @@ func TestEveryErrorCountsOnceWhateverTheLengthOfLines(t *testing.T) {
 		for _, length := range lengths {
 			// Nearly all spaces are within a message, so that is where long lines get cut.
 			for end := text.Len() + length; text.Len() <= end; planted++ {
-				text.WriteString(strings.Repeat("\x1c\x1d\x1c.", min(length, 1)) + strings.Repeat(".", random.IntN(min(length, 1500)+1)) + " reg  umr failed")
+				text.WriteString(strings.Repeat("\x1c\x1d\x1c.", min(length, 1)) + strings.Repeat(".", min(length, 300+random.IntN(1500))) + messages[planted%2])
 			}
 			text.WriteString("\n")
 		}
@@ -35,6 +37,25 @@ func TestEveryErrorCountsOnceWhateverTheLengthOfLines(t *testing.T) {
 		if got, last := result.Incidents[0].Count, evidence[len(evidence)-1].Line; got != planted || last != 3000+len(lengths) || result.Lines != last {
 			t.Errorf("%s: counted %d of %d, the last on line %d of %d", name, got, planted, last, result.Lines)
 		}
+	}
+}
+
+func TestRecordsKeepTheirAuthorsInAnOverlongLine(t *testing.T) {
+	// Two expressions know this message.
+	const record, rounds = "n%d:7:7 [0] NCCL WARN NET/IB: Got completion with status=12 opcode=0 len=%d vendor err 129 ", 4000
+	var text strings.Builder
+	for i := range 3 * rounds {
+		fmt.Fprintf(&text, record, i%3, i)
+	}
+	result, err := newDiagnoser(t).text(text.String())
+	testkit.Must(t, err)
+	for _, incident := range result.Incidents {
+		if incident.Count != rounds {
+			t.Errorf("%s has %d", incident.Node, incident.Count)
+		}
+	}
+	if len(result.Incidents) != 3 || len(result.Notices) != 1 {
+		t.Errorf("got %d incidents and the notices %q", len(result.Incidents), result.Notices)
 	}
 }
 

@@ -158,6 +158,10 @@ func (w *Walker) cutPiece(page *Page, data []byte, lineStart int) (rest []byte) 
 			return w.carry(data[len(page.Data):])
 		}
 	}
+	if i := logtext.NextRecord(data[:to], from); i >= 0 {
+		page.Data = data[:i]
+		return w.carry(data[i+1:])
+	}
 	cut := from + bytes.LastIndexByte(data[from:to], ' ')
 	if cut < from {
 		page.Data = data[:end]

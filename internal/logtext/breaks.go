@@ -18,7 +18,7 @@ func (c *Cleaner) restoreBreaks(chunk []byte) []byte {
 		offset += skipSingleRecords(chunk[offset:])
 		line := chunk[offset:][:lineLength(chunk[offset:])]
 		if len(line) > longestSingle || repeatsItsStart(line) {
-			for at := nextRecord(line, 1); at >= 0; at = nextRecord(line, at+1) {
+			for at := NextRecord(line, 1); at >= 0; at = NextRecord(line, at+1) {
 				if out == nil {
 					out = append(c.output(len(chunk)), chunk...)
 				}
@@ -40,7 +40,7 @@ func repeatsItsStart(line []byte) bool {
 		return false
 	case line[0] == '[':
 		at := bytes.IndexByte(line[headerLength:], '[')
-		return at >= 0 && nextRecord(line, headerLength+at-1) >= 0
+		return at >= 0 && NextRecord(line, headerLength+at-1) >= 0
 	}
 	for at := range occurrences(line[headerLength:], line[0]) {
 		if at += headerLength; bytes.HasPrefix(line[at:], line[:startLength]) && !followsWeekday(line, at-1) {
@@ -50,8 +50,8 @@ func repeatsItsStart(line []byte) bool {
 	return false
 }
 
-// nextRecord returns the offset of the next space that stands before a record, or -1.
-func nextRecord(line []byte, from int) int {
+// NextRecord returns the offset of the next space that stands before a time stamp or signature that begins a record, or -1.
+func NextRecord(line []byte, from int) int {
 	for at := from; at < len(line)-1; at++ {
 		// A kernel's stamp behind a syslog header is the same record.
 		if line[at] == ' ' && line[at-1] != ':' && line[at-1] != '-' && startsRecord(line[at+1:]) && !followsWeekday(line, at) {

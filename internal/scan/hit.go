@@ -19,7 +19,7 @@ const (
 type Hit struct {
 	// Pattern is the expression's index in the Set.
 	Pattern int
-	// LineIndex counts the newlines before the match.
+	// LineIndex counts the newlines before the match. It is -1 if a neighbouring piece of the line owns the match.
 	LineIndex int
 
 	page        *Page
@@ -49,8 +49,10 @@ func (h Hit) Span() (start, end int) {
 	return h.first.start + h.column, h.last.start + h.match[1] - h.passage.starts[lastIndex]
 }
 
-// SameLine reports whether both matches start on one line.
-func (h Hit) SameLine(other Hit) bool { return h.first == other.first }
+// SameLine reports whether a later match starts on this one's line and, if that is very long, near it.
+func (h Hit) SameLine(later Hit) bool {
+	return h.first == later.first && (len(h.first.Text) <= longLine || later.column-h.column <= reach)
+}
 
 // Text returns the matched text.
 func (h Hit) Text() string { return h.Group(0) }

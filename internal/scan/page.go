@@ -34,7 +34,7 @@ func (p *Page) Reset(cleaned []byte) {
 	clear(p.lines)
 }
 
-// OwnPart limits matches to those that start between the marks of a piece of an overlong line.
+// OwnPart says that the page is a piece of an overlong line, and owns only the matches that start between its marks.
 func (p *Page) OwnPart(startMarked, endMarked bool) {
 	if startMarked {
 		p.from = p.placeOf(bytes.IndexByte(p.buf, logtext.PieceStart), p.from)
@@ -217,5 +217,8 @@ func (p *Page) number(hits []Hit) {
 		start := hits[i].first.start
 		newlines += bytes.Count(p.buf[counted:start], []byte{'\n'})
 		hits[i].LineIndex, counted = newlines, start
+		if place, _ := hits[i].Span(); place < p.from || place >= p.to {
+			hits[i].LineIndex = -1
+		}
 	}
 }

@@ -75,8 +75,8 @@ func (s *search) finish() []Hit {
 	return hits
 }
 
-// withoutOverlaps drops matches that overlap a neighbouring page, or an earlier match of
-// the same expression, as happens when a wrapped message is found from each of its lines.
+// withoutOverlaps drops matches that overlap an earlier one of the same
+// expression, as happens when a wrapped message is found from each of its lines.
 func (s *search) withoutOverlaps() []Hit {
 	if len(s.hits) == 0 {
 		return nil
@@ -90,7 +90,7 @@ func (s *search) withoutOverlaps() []Hit {
 		if ends[h.Pattern] = end; s.set.patterns[h.Pattern].once {
 			ends[h.Pattern] = len(s.page.buf)
 		}
-		return start < s.page.from || start >= s.page.to
+		return false
 	})
 }
 
