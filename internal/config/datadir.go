@@ -6,8 +6,12 @@ import (
 	"runtime"
 )
 
-// SystemDataDir is root's data directory, or the Windows service's. SystemFile is the settings file that applies unless one is named.
-var SystemDataDir, SystemFile = systemPaths()
+var (
+	// SystemDataDir is root's data directory, or the Windows service's.
+	SystemDataDir = systemDataDir()
+	// SystemFile is the settings file that applies unless one is named.
+	SystemFile = systemFile()
+)
 
 // FileToLoad returns Load's file, given the one that a flag names. On Windows
 // it keeps Load from DefaultFile, which any user could create there.

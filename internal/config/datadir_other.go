@@ -2,4 +2,5 @@
 
 package config
 
-func systemPaths() (dataDir, file string) { return "/var/lib/rdmawatch", DefaultFile }
+func systemDataDir() string { return "/var/lib/rdmawatch" }
+func systemFile() string    { return DefaultFile }

@@ -6,9 +6,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// systemPaths does not go by the environment, in which the service and its installer may differ.
-func systemPaths() (dataDir, file string) {
+// systemDataDir does not go by the environment, in which the service and its installer may differ.
+func systemDataDir() string {
 	programData, _ := windows.KnownFolderPath(windows.FOLDERID_ProgramData, 0)
-	dataDir = cmp.Or(programData, `C:\ProgramData`) + `\rdmawatch`
-	return dataDir, dataDir + `\config.yaml`
+	return cmp.Or(programData, `C:\ProgramData`) + `\rdmawatch`
 }
+
+func systemFile() string { return systemDataDir() + `\config.yaml` }
