@@ -2,6 +2,8 @@
 package testkit
 
 import (
+	"bytes"
+	"encoding/json"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -71,3 +73,16 @@ func Append(tb testing.TB, path, content string) {
 
 // Logger returns a logger that writes to the test's output.
 func Logger(tb testing.TB) *slog.Logger { return slog.New(slog.NewTextHandler(tb.Output(), nil)) }
+
+// Knows fails the test unless a type has every field of a JSON sample, each of a type that takes its value.
+func Knows[T any](tb testing.TB, sample string) (value T) {
+	tb.Helper()
+	data, err := os.ReadFile(sample)
+	Must(tb, err)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&value); err != nil {
+		tb.Fatalf("%s can no longer be read whole: %v", sample, err)
+	}
+	return value
+}
