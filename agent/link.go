@@ -107,7 +107,7 @@ func (l *link) beat(ctx context.Context) {
 	var offered <-chan struct{}
 	for started := time.Now(); ; {
 		heartbeat := bus.Heartbeat{
-			Node: l.options.Node, Epoch: l.spool.Epoch(), Instance: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
+			Node: l.options.Node, Epoch: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
 			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest, Stuck: l.checkSpool(),
 		}
 		if heartbeat.Probes.Released = l.prober == nil; l.prober != nil {

@@ -1,42 +1,101 @@
 package analyzer
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"sync"
+	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 )
 
-// brief answers a heartbeat. A standby only listens, so that it knows the fleet when it takes over.
-func (s *Service) brief(heartbeat bus.Heartbeat) *bus.Briefing {
+// askers holds each node's latest heartbeat until it is answered.
+type askers struct {
+	mutex   sync.Mutex
+	waiting map[string]*asker
+	arrived chan struct{}
+}
+
+type asker struct {
+	bus.Heartbeat
+	answer func(bus.Briefing)
+	// What the engine has to tell it.
+	generation string
+	paused     bool
+	learned    bus.Learned
+}
+
+// hear never waits for the engine, or a busy analyzer would take the whole fleet for silent.
+func (s *Service) hear(heartbeat bus.Heartbeat, answer func(bus.Briefing)) {
 	s.presence.seeHeartbeat(heartbeat, s.options.SilentAfter)
 	s.offers.set(heartbeat.Node, heartbeat.Probes)
+	s.askers.mutex.Lock()
+	defer s.askers.mutex.Unlock()
+	s.askers.waiting[heartbeat.Node] = &asker{Heartbeat: heartbeat, answer: answer}
+	select {
+	case s.askers.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// keepBriefing answers heartbeats, all that wait at each turn of the engine's mutex.
+func (s *Service) keepBriefing(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.askers.arrived:
+		}
+		s.askers.mutex.Lock()
+		waiting := s.askers.waiting
+		s.askers.waiting = map[string]*asker{}
+		s.askers.mutex.Unlock()
+		// A standby only listens, so that it knows the fleet when it takes over.
+		if ruleSet, answers := s.consult(waiting); answers {
+			for _, a := range waiting {
+				a.answer(s.briefing(a, ruleSet))
+			}
+		}
+	}
+}
+
+// consult fills in what the engine has to tell. The rule set is nil while that may be out of date.
+func (s *Service) consult(waiting map[string]*asker) (ruleSet *bus.RuleSet, answers bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if !s.holdsLease() {
-		return nil
+		return nil, false
 	}
-	briefing := &bus.Briefing{Generation: s.engine.Generation(heartbeat.Node)}
+	now := time.Now()
+	for node, a := range waiting {
+		history := s.engine.History(node)
+		a.generation, a.paused = s.engine.Generation(node), s.engine.ProbesPaused(node, now)
+		a.learned = bus.Learned{Expected: s.engine.Expectation(node), Baselines: history.Baselines, Accepted: history.Accepted, SharedFault: history.SharedFault}
+	}
 	if !s.caughtUp || s.settingsChanged() {
-		return briefing
-	}
-	if plan := s.planFor(heartbeat.Node); plan.Digest != heartbeat.PlanDigest {
-		briefing.Probes = plan
+		return nil, true
 	}
 	if catalogue := s.engine.Catalogue(); s.ruledBy != catalogue {
 		s.ruledBy, s.ruleSet = catalogue, &bus.RuleSet{Patterns: catalogue.Patterns(), Site: catalogue.SiteFiles()}
 		s.ruleSet.Digest = digest(s.ruleSet)
 	}
-	if heartbeat.RulesDigest != s.ruleSet.Digest {
-		briefing.Rules = s.ruleSet
+	return s.ruleSet, true
+}
+
+// briefing leaves out what the agent has.
+func (s *Service) briefing(a *asker, ruleSet *bus.RuleSet) bus.Briefing {
+	briefing := bus.Briefing{Generation: a.generation}
+	if ruleSet == nil {
+		return briefing
 	}
-	history := s.engine.History(heartbeat.Node)
-	learned := bus.Learned{
-		Expected: s.engine.Expectation(heartbeat.Node), Baselines: history.Baselines, Accepted: history.Accepted, SharedFault: history.SharedFault,
+	if ruleSet.Digest != a.RulesDigest {
+		briefing.Rules = ruleSet
 	}
-	if learned.Digest = digest(learned); learned.Digest != heartbeat.LearnedDigest {
-		briefing.Learned = &learned
+	briefing.Probes = s.offers.plan(a.Node, a.paused, a.PlanDigest)
+	if a.learned.Digest = digest(a.learned); a.learned.Digest != a.LearnedDigest {
+		briefing.Learned = &a.learned
 	}
 	return briefing
 }

@@ -19,6 +19,8 @@ type offers struct {
 	mutex     sync.Mutex
 	directory *probe.Directory
 	released  map[string]bool
+	// planned holds the digest of each node's plan, until the directory changes.
+	planned map[string]string
 }
 
 func (o *offers) locked(do func()) {
@@ -28,16 +30,30 @@ func (o *offers) locked(do func()) {
 }
 
 func (o *offers) set(node string, offer probe.Offer) {
-	o.locked(func() { o.released[node] = offer.Released; o.directory.Set(node, offer.Ports) })
+	o.locked(func() {
+		if o.released[node] = offer.Released; o.directory.Set(node, offer.Ports) {
+			o.planned = map[string]string{}
+		}
+	})
 }
 
-// planFor needs s.mutex.
-func (s *Service) planFor(node string) *probe.Plan {
-	plan := &probe.Plan{Paused: s.engine.ProbesPaused(node, time.Now())}
-	if !plan.Paused {
-		s.offers.locked(func() { plan.Routes = s.offers.directory.Routes(node) })
+// plan returns nil if the node's plan is the one that it has.
+func (o *offers) plan(node string, paused bool, has string) *probe.Plan {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if !paused && has != "" && o.planned[node] == has {
+		return nil
 	}
-	plan.Digest = digest(plan)
+	plan := &probe.Plan{Paused: paused}
+	if !paused {
+		plan.Routes = o.directory.Routes(node)
+	}
+	if plan.Digest = digest(plan); !paused {
+		o.planned[node] = plan.Digest
+	}
+	if plan.Digest == has {
+		return nil
+	}
 	return plan
 }
 

@@ -45,6 +45,7 @@ type Service struct {
 	options  Options
 	presence presence
 	offers   offers
+	askers   askers
 	// suspects holds the pairs that wait for a test.
 	suspects chan [2]string
 
@@ -72,8 +73,9 @@ type Service struct {
 // New loads the stored state.
 func New(options Options) (*Service, error) {
 	s := &Service{options: options, wanted: options.Settings, changed: make(chan struct{})}
+	s.askers.waiting, s.askers.arrived = map[string]*asker{}, make(chan struct{}, 1)
 	s.presence.seen = map[string]sighting{}
-	s.offers.directory, s.offers.released = probe.NewDirectory(), map[string]bool{}
+	s.offers.directory, s.offers.released, s.offers.planned = probe.NewDirectory(), map[string]bool{}, map[string]string{}
 	s.suspects, s.suspected = make(chan [2]string, mostSuspects), map[[2]string]time.Time{}
 	return s, s.reload()
 }
@@ -95,11 +97,12 @@ func (s *Service) reload() error {
 
 // Run works until ctx ends. While NATS is away or the disk is full, it waits and tries again.
 func (s *Service) Run(ctx context.Context) error {
-	stop, err := s.options.Conn.ServeHeartbeats(s.brief)
+	stop, err := s.options.Conn.ServeHeartbeats(s.hear)
 	if err != nil {
 		return err
 	}
 	var group sync.WaitGroup
+	group.Go(func() { s.keepBriefing(ctx) })
 	group.Go(func() { s.watchPresence(ctx) })
 	group.Go(func() { s.testSuspects(ctx) })
 	group.Go(func() { s.trim(ctx) })

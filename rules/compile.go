@@ -153,7 +153,7 @@ func (f *Filter) expressions(yield func(key string, expr *string) bool) {
 }
 
 func compileMatchTest(source string) (*vm.Program, error) {
-	program, err := expr.Compile(cmp.Or(source, "true"), expr.Env(&facts.Match{}), expr.AsBool())
+	program, err := expr.Compile(cmp.Or(source, "true"), expr.Env(facts.Match{}), expr.AsBool())
 	return program, whenError(err)
 }
 
@@ -174,7 +174,8 @@ func (t *Test) compile(rule *Rule) error {
 		}
 	}
 	t.program = sync.OnceValues(func() (*vm.Program, error) {
-		program, err := expr.Compile(t.When, expr.Env(&facts.Env{}), expr.AsBool(), expr.Patch(speedNames{}))
+		// Given a pointer here, expr would look each field up by its name at every run.
+		program, err := expr.Compile(t.When, expr.Env(facts.Env{}), expr.AsBool(), expr.Patch(speedNames{}))
 		return program, whenError(err)
 	})
 	return nil

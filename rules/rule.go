@@ -6,7 +6,6 @@ package rules
 import (
 	"time"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/vm"
 	"go.yaml.in/yaml/v3"
 
@@ -179,11 +178,7 @@ type Test struct {
 // Holds evaluates the test. One that fails at run time does not hold.
 func (t Test) Holds(env *facts.Env) bool {
 	program, err := t.program()
-	if err != nil {
-		return false
-	}
-	result, err := expr.Run(program, env)
-	return err == nil && result == true
+	return err == nil && facts.Holds(program, env)
 }
 
 // Example is an input that must, or as a near miss must not, raise its rule.

@@ -133,7 +133,7 @@ func TestNodeCannotUseUpAnothersMessageID(t *testing.T) {
 func TestHeartbeatIsAnsweredOnlyToItsOwnNode(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
 		var answered atomic.Int32
-		_, err := b.analyzer.ServeHeartbeats(func(Heartbeat) *Briefing { answered.Add(1); return &Briefing{} })
+		_, err := b.analyzer.ServeHeartbeats(func(_ Heartbeat, answer func(Briefing)) { answered.Add(1); answer(Briefing{}) })
 		testkit.Must(t, errors.Join(err, b.analyzer.nats.Flush()))
 		rogue := b.agent("rogue")
 		for _, forged := range []struct{ node, reply string }{

@@ -24,27 +24,26 @@ func (c *Conn) PublishControl(ctx context.Context, message control.Message) (uin
 	return ack.Sequence, nil
 }
 
-// ServeHeartbeats hands over heartbeats, one at a time, until stop is called. A nil briefing leaves one unanswered.
-func (c *Conn) ServeHeartbeats(answer func(Heartbeat) *Briefing) (stop func() error, err error) {
+// ServeHeartbeats hands over heartbeats, one at a time, until stop is called. Each may be answered later, or never.
+func (c *Conn) ServeHeartbeats(hear func(heartbeat Heartbeat, answer func(Briefing))) (stop func() error, err error) {
 	subscription, err := c.nats.Subscribe(c.subjects.heartbeat(everyNode), func(msg *nats.Msg) {
 		body, err := c.subjects.decode(msg.Subject, msg.Data)
-		if err != nil || body.Heartbeat == nil || !strings.HasPrefix(msg.Reply, c.subjects.inbox(body.Heartbeat.Node)+".") {
-			return
-		}
-		briefing := answer(*body.Heartbeat)
-		if briefing == nil {
-			return
-		}
-		data, err := envelope{Briefing: briefing}.encode()
-		if err == nil {
-			err = msg.Respond(data)
-		}
-		if errors.Is(err, nats.ErrMaxPayload) {
-			c.complain(fmt.Errorf("the rules are too large to hand to agents: %w", err))
+		if reply := msg.Reply; err == nil && body.Heartbeat != nil && strings.HasPrefix(reply, c.subjects.inbox(body.Heartbeat.Node)+".") {
+			hear(*body.Heartbeat, func(briefing Briefing) { c.brief(reply, briefing) })
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	return subscription.Unsubscribe, nil
+}
+
+func (c *Conn) brief(inbox string, briefing Briefing) {
+	data, err := envelope{Briefing: &briefing}.encode()
+	if err == nil {
+		err = c.nats.Publish(inbox, data)
+	}
+	if errors.Is(err, nats.ErrMaxPayload) {
+		c.complain(fmt.Errorf("the rules are too large to hand to agents: %w", err))
+	}
 }

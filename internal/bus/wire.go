@@ -106,8 +106,6 @@ type Heartbeat struct {
 	Epoch   string    `json:"epoch"`
 	Clock   time.Time `json:"clock"`
 	Backlog uint64    `json:"backlog,omitempty"`
-	// Instance is random for each run of an agent, which tells two agents with one name apart.
-	Instance string `json:"instance,omitempty"`
 	// Stuck says why the spool takes no events, which no event could tell.
 	Stuck string `json:"stuck,omitempty"`
 	// RulesDigest, LearnedDigest and PlanDigest are those of the last briefings.

@@ -18,6 +18,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/config"
 	"github.com/rdmawatch/rdmawatch/internal/files"
+	"github.com/rdmawatch/rdmawatch/internal/footprint"
 	"github.com/rdmawatch/rdmawatch/internal/metrics"
 	"github.com/rdmawatch/rdmawatch/internal/notify"
 	"github.com/rdmawatch/rdmawatch/internal/slurm"
@@ -119,6 +120,7 @@ func (c *call) assemble(ctx context.Context, h *head) error {
 	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan error, 1)
 	go func() { ended <- h.service.Run(runCtx) }()
+	go footprint.BoundHeadroom(runCtx)
 	c.reloadOnHangup(runCtx, h.service)
 	var reviving sync.WaitGroup
 	if h.server != nil {

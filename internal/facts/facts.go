@@ -2,7 +2,11 @@
 // the rule file format, which docs/rules.md describes.
 package facts
 
-import "github.com/rdmawatch/rdmawatch/model"
+import (
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
 
 // Match is the environment of a pattern's "when".
 type Match struct {
@@ -47,6 +51,14 @@ type Env struct {
 	Latest   func(pattern string) bool                            `expr:"latest"`
 	Distinct func(pattern, field string) float64                  `expr:"distinct"`
 	Cycles   func(pattern, reset string, minutes float64) float64 `expr:"cycles"`
+
+	machine vm.VM
+}
+
+// Holds runs a condition. One that fails at run time does not hold.
+func Holds(condition *vm.Program, env *Env) bool {
+	result, err := env.machine.Run(condition, env)
+	return err == nil && result == true
 }
 
 // Link is a speed, to compare with SDR to XDR, and a width. 0 is unknown.

@@ -1,4 +1,4 @@
-// Package footprint keeps a process small that lives on other people's nodes.
+// Package footprint keeps the agent small on other people's nodes, and the analyzer near the size of its data.
 package footprint
 
 import (

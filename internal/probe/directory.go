@@ -20,7 +20,7 @@ const (
 // It is not safe for concurrent use.
 type Directory struct {
 	ports map[string][]Port
-	rings map[rail][]member
+	rings map[rail][]*member
 	// holders counts the ports with each address. Two with the same one are on separate networks that look alike.
 	holders map[address]int
 }
@@ -45,27 +45,30 @@ type member struct {
 func (p Port) rail() rail       { return rail{p.Subnet, p.Rail} }
 func (p Port) address() address { return address{p.rail(), p.Address} }
 
-func memberOf(node string, port Port) member {
+func memberOf(node string, port Port) *member {
 	sum := sha256.Sum256([]byte(node))
-	return member{binary.BigEndian.Uint64(sum[:]), node, port}
+	return &member{binary.BigEndian.Uint64(sum[:]), node, port}
 }
 
-func compareMembers(a, b member) int {
-	return cmp.Or(cmp.Compare(a.position, b.position), cmp.Compare(a.node, b.node), cmp.Compare(a.Device, b.Device), a.Number-b.Number)
+func compareMembers(a, b *member) int {
+	if a.position != b.position {
+		return cmp.Compare(a.position, b.position)
+	}
+	return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.Device, b.Device), a.Number-b.Number)
 }
 
 // NewDirectory returns an empty directory.
 func NewDirectory() *Directory {
-	return &Directory{map[string][]Port{}, map[rail][]member{}, map[address]int{}}
+	return &Directory{map[string][]Port{}, map[rail][]*member{}, map[address]int{}}
 }
 
-// Set replaces a node's ports.
-func (d *Directory) Set(node string, ports []Port) {
+// Set replaces a node's ports, and reports whether they were others.
+func (d *Directory) Set(node string, ports []Port) (changed bool) {
 	if ports = ports[:min(len(ports), mostPorts)]; slices.Equal(ports, d.ports[node]) {
-		return
+		return false
 	}
 	for _, port := range d.ports[node] {
-		if d.rings[port.rail()] = slices.DeleteFunc(d.rings[port.rail()], func(m member) bool { return m.node == node }); len(d.rings[port.rail()]) == 0 {
+		if d.rings[port.rail()] = slices.DeleteFunc(d.rings[port.rail()], func(m *member) bool { return m.node == node }); len(d.rings[port.rail()]) == 0 {
 			delete(d.rings, port.rail())
 		}
 		if d.holders[port.address()]--; d.holders[port.address()] == 0 {
@@ -81,6 +84,7 @@ func (d *Directory) Set(node string, ports []Port) {
 	if d.ports[node] = ports; len(ports) == 0 {
 		delete(d.ports, node)
 	}
+	return true
 }
 
 // Has reports whether a node has a port that can be probed.

@@ -33,7 +33,7 @@ func (n *node) path(route model.Route) *path {
 	if i := slices.IndexFunc(n.Paths, func(p *path) bool { return p.Route == route }); i >= 0 {
 		return n.Paths[i]
 	}
-	if i := slices.IndexFunc(n.Paths, func(p *path) bool { return !p.Probed }); i >= 0 && len(n.Paths) >= min(mostPaths, 12*len(n.Slots)) {
+	if i := slices.IndexFunc(n.Paths, func(p *path) bool { return !p.Probed }); i >= 0 && len(n.Paths) >= min(mostPaths, 6*len(n.Slots)) {
 		n.Paths = slices.Delete(n.Paths, i, i+1)
 	}
 	if len(n.Paths) >= mostPaths || !model.ValidNodeName(route.Peer) || route.Device != tidy(route.Device) || route.PeerDevice != tidy(route.PeerDevice) {
@@ -51,23 +51,23 @@ func (n *node) forgetPathStates() {
 
 func (e *Engine) applyPaths(n *node, paths *model.Paths, at time.Time) {
 	troubled := slices.ContainsFunc(n.Paths, (*path).dead)
-	e.changeNode(n, at, func() {
-		e.indexPaths(n, false)
-		defer e.indexPaths(n, true)
-		// A path that is still listed must not make room for a new one.
-		for _, p := range n.Paths {
-			p.Probed = slices.ContainsFunc(paths.Paths, func(state model.Path) bool { return state.Route == p.Route })
+	e.indexPaths(n, false)
+	// A path that is still listed must not make room for a new one.
+	for _, p := range n.Paths {
+		p.Probed = slices.ContainsFunc(paths.Paths, func(state model.Path) bool { return state.Route == p.Route })
+	}
+	for _, state := range paths.Paths {
+		if p := n.path(state.Route); p != nil {
+			state.Failure = tidy(state.Failure)
+			p.Path, p.Probed, p.Worked = state, true, p.Worked || state.Failure == ""
 		}
-		for _, state := range paths.Paths {
-			if p := n.path(state.Route); p != nil {
-				state.Failure = tidy(state.Failure)
-				p.Path, p.Probed, p.Worked = state, true, p.Worked || state.Failure == ""
-			}
-		}
-	})
+	}
+	e.indexPaths(n, true)
+	e.changes.mark(nodeKind, n.Name)
 	if !troubled && !slices.ContainsFunc(n.Paths, (*path).dead) {
 		return
 	}
+	e.changeNode(n, at, func() {})
 	// Whether this node reaches others is part of the verdict of those that cannot reach it.
 	for other := range e.deadTo[n.Name] {
 		e.reassessAt(e.nodes[other], e.meta.Now)

@@ -1,0 +1,100 @@
+//go:build linux
+
+package bench
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/testkit"
+	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
+	"github.com/rdmawatch/rdmawatch/store"
+)
+
+// fillHistory adds a year of incidents to a stopped analyzer's store. Each is opened, and resolved in a later step.
+func fillHistory(b *testing.B, dir string, count int, now time.Time) {
+	db, err := store.Open(dir, testkit.Logger(b))
+	testkit.Must(b, err)
+	checkpoint, err := db.Load(func(string, []byte) error { return nil })
+	testkit.Must(b, err)
+	catalogue, err := rules.New(nil)
+	testkit.Must(b, err)
+	rng, all := rand.New(rand.NewPCG(1, 1)), catalogue.All()
+	var open []model.Incident
+	for made := 0; made < count || len(open) > 0; {
+		step := store.Step{Checkpoint: checkpoint}
+		for _, incident := range open {
+			incident.State, incident.ResolvedAt = model.Resolved, incident.LastSeen
+			step.Incidents = append(step.Incidents, incident)
+		}
+		for open = nil; len(open) < 500 && made < count; made++ {
+			// Some signatures are common, and some rare.
+			rule, began := all[int(math.Pow(rng.Float64(), 3)*float64(len(all)))], now.Add(-time.Duration(count-made)*(360*24*time.Hour/time.Duration(count)))
+			incident := model.Incident{
+				ID: fmt.Sprintf("%012x", rng.Uint64()>>16), Signature: rule.ID, Severity: rule.Severity, State: model.Open, Confidence: model.High,
+				Node: simulatedName(rng.IntN(fleetSize)), Device: "mlx5_0", Port: 1, Jobs: []string{strconv.Itoa(made / 10)}, Count: 3,
+				Summary: rule.Summary, Explanation: rule.Explanation, NextSteps: rule.NextSteps, FirstSeen: began, LastSeen: began.Add(20 * time.Second),
+			}
+			if len(open)%3 > 0 {
+				incident.CausedBy = open[len(open)/3*3].ID
+			}
+			for range incident.Count {
+				text := fmt.Sprintf("mlx5_core 0000:3b:00.0: %s, syndrome %#x", rule.Title, rng.Uint32())
+				incident.Evidence = append(incident.Evidence, model.Evidence{Time: began, Node: incident.Node, Source: "kmsg", Text: text})
+			}
+			open = append(open, incident)
+		}
+		step.Incidents = append(step.Incidents, open...)
+		testkit.Must(b, db.Commit(step))
+	}
+	testkit.Must(b, db.Close())
+}
+
+// BenchmarkHistory restarts and queries an analyzer that knows 10,000 nodes and has a million incidents stored.
+func BenchmarkHistory(b *testing.B) {
+	h, now := startHead(b, "silent_after: 1h\n"), time.Now()
+	h.introduce(newFleet(b, fleetSize), connectSenders(b, h.access()))
+	h.Stop()
+	fillHistory(b, h.dir+"/analyzer/store", 1_000_000, now)
+	restart := func(unit string) {
+		started := time.Now()
+		h.start()
+		b.ReportMetric(time.Since(started).Seconds(), unit)
+	}
+	restart("s-to-start")
+	h.Kill()
+	restart("s-to-start-after-kill")
+	b.ReportMetric(float64(h.status().StoreBytes)/1e6, "store-MB")
+
+	ago := func(days int) string { return now.AddDate(0, 0, -days).UTC().Format(time.RFC3339) }
+	symptom := h.page("all=true&job=5000&limit=1000").Incidents
+	symptom = slices.DeleteFunc(symptom, func(i model.Incident) bool { return i.CausedBy == "" })
+	var slowest time.Duration
+	for _, query := range []string{
+		"", "roots=true", "severity=critical", "signature=link.*", "signature=transport.stall", "state=resolved&signature=roce.*&roots=true",
+		"node=gpu04242", "node=gpu0[0000-0511]", "node=gpu0[0000-0511]&signature=transport.*&severity=warning", "node=gpu04242&severity=critical",
+		"job=77777", "caused_by=" + symptom[0].CausedBy, "since=" + ago(1), "since=" + ago(200), "until=" + ago(300),
+		"since=" + ago(101) + "&until=" + ago(100) + "&severity=critical", "node=gpu04242&since=" + ago(90), "text=syndrome",
+	} {
+		var times []time.Duration
+		for range 5 {
+			started := time.Now()
+			page := h.page("all=true&" + query)
+			if times = append(times, time.Since(started)); len(page.Incidents) == 0 || len(page.Incidents) < 200 && page.Next != "" {
+				b.Fatalf("%s: %d incidents, and the cursor %q", query, len(page.Incidents), page.Next)
+			}
+		}
+		first := times[0]
+		slices.Sort(times)
+		if slowest = max(slowest, times[2]); testing.Verbose() {
+			b.Logf("%-70s median %s, first %s", query, times[2], first)
+		}
+	}
+	b.ReportMetric(float64(slowest.Microseconds())/1000, "ms-slowest-filter")
+}

@@ -1,0 +1,30 @@
+package footprint
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/internal/clock"
+)
+
+const (
+	// leastLimit leaves a small analyzer alone.
+	leastLimit = 400 << 20
+	// goroutineBytes is the stack that each goroutine is allowed on average.
+	goroutineBytes = 8 << 10
+)
+
+// BoundHeadroom has a large process collect before its garbage is as large as its data, until ctx ends.
+// It sets a memory limit, and not GOGC, since only that counts stacks: NATS grows one to 32 KiB
+// at each write to a client, and only a collection shrinks it. GOMEMLIMIT overrides it.
+func BoundHeadroom(ctx context.Context) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/sched/goroutines:goroutines"}}
+	for os.Getenv("GOMEMLIMIT") == "" && clock.Sleep(ctx, 250*time.Millisecond) {
+		metrics.Read(samples)
+		alive, goroutines := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		debug.SetMemoryLimit(int64(max(leastLimit, alive+alive/4+goroutines*goroutineBytes+(100<<20))))
+	}
+}
