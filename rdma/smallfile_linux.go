@@ -12,7 +12,7 @@ func readSmallFile(name string) readResult {
 	if err != nil {
 		return readResult{err: &fs.PathError{Op: "open", Path: name, Err: err}}
 	}
-	defer syscall.Close(fd) //nolint:errcheck // it was only read
+	defer syscall.Close(fd)
 	var data []byte
 	var buffer [256]byte
 	for len(data) < maxFileBytes {

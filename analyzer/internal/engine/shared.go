@@ -55,7 +55,8 @@ func (e *Engine) unreported(reader string, log *model.Log) *model.Log {
 	if len(others) >= mostSpans && !p.More {
 		others = slices.DeleteFunc(others, func(s span) bool { return s.From >= counted.From && !s.reaches(p) })
 	}
-	file.Spans, file.ForgetAt = append(others, counted), e.meta.Now.Add(7*24*time.Hour)
+	others = append(others, counted)
+	file.Spans, file.ForgetAt = others, e.meta.Now.Add(7*24*time.Hour)
 	e.changes.mark(fileKind, p.ID)
 	e.timers.set(recordID{fileKind, p.ID}, file.ForgetAt)
 
