@@ -141,7 +141,7 @@ func (l *link) checkSpool() string {
 	switch stuck := l.sink.stuck(); stuck {
 	case l.stuck:
 	case "":
-		l.stuck = ""
+		l.stuck, l.rulesDigest, l.learnedDigest = "", "", "" // the cache may have missed briefings too
 		l.options.Logger.Info("the spool takes events again")
 	default:
 		l.stuck = stuck

@@ -89,3 +89,15 @@ func TestCounterDeltas(t *testing.T) {
 		}
 	}
 }
+
+func TestSettledReaderSeesAnAdapterGoAndReturnAtOnce(t *testing.T) {
+	n, root := newTree(t)
+	reader := NewPortReader(root + "/sys")
+	for _, want := range []int{2, 2, 1, 1, 2} {
+		n.Ports[1].Gone, reader.changedAt = want == 1, time.Time{}
+		testkit.Must(t, n.Write(root))
+		if ports, err := reader.Read(); len(ports) != want || err != nil {
+			t.Fatalf("%d ports, want %d; %v", len(ports), want, err)
+		}
+	}
+}

@@ -5,6 +5,7 @@ package source
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,5 +114,56 @@ func TestFileStampsDecideNeitherDiscoveryNorTheTimeOfNewLines(t *testing.T) {
 				t.Errorf("a line that was seen being written is dated %s", at)
 			}
 		}
+	}
+}
+
+func TestNoCursorPassesLinesThatAreHeldBack(t *testing.T) {
+	b := newBench(t)
+	path := testkit.Write(t, b.dir+"/log", "")
+	b.follow(Target{Path: path + "*"})
+	for round := 1; round <= 5; round++ {
+		// A new file has all cursors stored.
+		testkit.Append(t, path, mark("a"))
+		other := testkit.Write(t, fmt.Sprint(path, round), mark("other"))
+		testkit.Eventually(t, other, func() bool {
+			events, _ := b.Peek(100, 1<<20)
+			return slices.ContainsFunc(events, func(e model.Event) bool { return e.Log.Source == other })
+		})
+	}
+	cursors, stored := b.Cursors(), 0
+	events, _ := b.Peek(100, 1<<20)
+	for _, event := range events {
+		if event.Log.Source == path {
+			stored += (1 + event.Log.Repeats) * len(mark("a"))
+		}
+	}
+	for key := range cursors {
+		if cursor, _ := loadCursor[fileCursor](cursors, key); cursor.Path == path && cursor.Offset > int64(stored) {
+			t.Errorf("the file's cursor is at %d, and its events end at %d", cursor.Offset, stored)
+		}
+	}
+
+	out := newOutlet(b)
+	for seq := range uint64(2) {
+		out.storedAt = time.Time{}
+		testkit.Must(t, out.emit(t.Context(), []model.Event{{Log: &model.Log{Text: "a"}}}, cursorOf(KmsgName, kmsgCursor{Seq: seq})))
+	}
+	if cursor, _ := loadCursor[kmsgCursor](b.Cursors(), KmsgName); out.folder.holds() && cursor.Seq != 0 {
+		t.Error("the kernel log's cursor has passed a repeat")
+	}
+}
+
+func TestNotifierTellsOfWritesAndNewFiles(t *testing.T) {
+	dir, n := t.TempDir(), newNotifier()
+	defer n.close()
+	file, err := os.Open(testkit.Write(t, dir+"/old", ""))
+	testkit.Must(t, err)
+	defer file.Close()
+	watch := n.watchFile(file)
+	n.watchDirectory(dir)
+	testkit.Append(t, dir+"/old", "line")
+	testkit.Write(t, dir+"/new", "")
+	if news := n.wait(t.Context(), time.Minute); !news.written[watch] || !slices.Equal(news.created, []string{"new"}) {
+		t.Errorf("got %+v", news)
 	}
 }
