@@ -36,4 +36,5 @@ func BenchmarkNewMatcher(b *testing.B) {
 	catalogue, err := New(nil)
 	testkit.Must(b, err)
 	benchmarkBuilding(b, func() (*Matcher, error) { return NewMatcher(catalogue.Patterns()) })
+	runtime.KeepAlive(catalogue)
 }

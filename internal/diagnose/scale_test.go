@@ -13,7 +13,15 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 )
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it searches megabytes")
+	}
+}
+
 func TestEveryErrorCountsOnceWhateverTheLengthOfLines(t *testing.T) {
+	skipIfShort(t)
 	// They are of one rule, and the first is known by two expressions.
 	messages := []string{" Got completion with status=12 opcode=0 len=0 vendor err 129", " VAPI_RETRY_EXC_ERR"}
 	d, random := newDiagnoser(t), rand.New(rand.NewPCG(1, 1))
@@ -41,6 +49,7 @@ func TestEveryErrorCountsOnceWhateverTheLengthOfLines(t *testing.T) {
 }
 
 func TestRecordsKeepTheirAuthorsInAnOverlongLine(t *testing.T) {
+	skipIfShort(t)
 	// Two expressions know this message.
 	const record, rounds = "n%d:7:7 [0] NCCL WARN NET/IB: Got completion with status=12 opcode=0 len=%d vendor err 129 ", 4000
 	var text strings.Builder

@@ -67,11 +67,26 @@ func collapse(raw string) string {
 	return strings.Join(strings.FieldsFunc(raw, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 }
 
+// ShortestPiece is the least number of ASCII letters and digits in a line that one with a prefix continues.
+const ShortestPiece = 12
+
+func hasLetters(text string, count int) bool {
+	for i := 0; i < len(text) && count > 0; i++ {
+		if lower := text[i] | 0x20; isDigit(text[i]) || lower >= 'a' && lower <= 'z' {
+			count--
+		}
+	}
+	return count == 0
+}
+
 // Continues reports whether next may be the rest of l, wrapped by a mailer or
 // terminal. That needs l to be too full for next's first word.
 func (l Line) Continues(next Line) bool {
 	const narrowestWrap, slack = 50, 12
 	if next.Text == "" || next.Host != "" && next.Host != l.Host || next.Rank != "" && next.Rank != l.Rank {
+		return false
+	}
+	if next.Prefixed && !hasLetters(l.Text, ShortestPiece) {
 		return false
 	}
 	// A program that wraps its own prose gets a stamp on each piece.

@@ -3,9 +3,10 @@ package scan
 import (
 	"bytes"
 	"iter"
-	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/rdmawatch/rdmawatch/internal/logtext"
 )
 
 // A literal needs minLiteral letters to be searched for, and only its first maxLiteral are.
@@ -29,10 +30,6 @@ type literal struct {
 }
 
 func (l *literal) gapAt(i int) bool { return l.gaps>>i&1 != 0 }
-
-func (l *literal) wordAt(i int) []byte {
-	return l.text[i:min(len(l.text), i+1+bits.TrailingZeros32(l.gaps>>(i+1)))]
-}
 
 func newLiteral(pattern int, spaced string) literal {
 	l := literal{text: make([]byte, 0, min(len(spaced), maxLiteral)), pattern: int32(pattern)}
@@ -62,7 +59,7 @@ func (f *filter) add(l literal) {
 	for i := range l.text {
 		if l.gapAt(i) {
 			n := min(i, gramLength)
-			f.heads.places = append(f.heads.places, place{lastLetters(keyOf(l.text[i-n:i]), n), id, int8(i), openingOf(l.wordAt(i))})
+			f.heads.places = append(f.heads.places, place{lastLetters(keyOf(l.text[i-n:i]), n), id, int8(i), openingOf(l.text[i:]), 0})
 		}
 	}
 }
@@ -118,14 +115,23 @@ func (f *filter) search(page *Page, skip []bool, found func(pattern, row int)) {
 			f.searchHeads(letters, int(heads[0]), skip, found)
 		}
 	}
+	// Most spots are a few common words that only another filter or a skipped pattern has.
+	var useless [256]hash
+	padded := letters.padded()
 	for _, at := range page.spots.grams {
-		gram := gramAt(letters.padded(), int(at))
+		gram := gramAt(padded, int(at))
+		memo := &useless[uint8(gram>>32)]
+		if *memo == gram+1 {
+			continue
+		}
+		*memo = gram + 1
 		for _, p := range f.grams.near(gram) {
-			if p.hash != gram {
+			l := &f.literals[p.literal]
+			if p.hash != gram || skip[l.pattern] {
 				continue
 			}
-			l := &f.literals[p.literal]
-			if start := int(at) - int(p.offset); skip[l.pattern] || start < 0 || !bytes.HasPrefix(letters.text[start:], l.text) {
+			*memo = 0
+			if start := int(at) - int(p.offset); start < 0 || !bytes.HasPrefix(letters.text[start:], l.text) {
 				continue
 			}
 			// A gram's second letter is always the literal's.
@@ -146,8 +152,12 @@ func (f *filter) searchHeads(page *letters, row int, skip []bool, found func(pat
 		if !f.sieve.heads.mayHave(head) {
 			continue
 		}
-		for _, p := range f.heads.near(head) {
-			if p.hash != head || !page.mayOpen(row+1, p.next) {
+		page.markPairs(row + 1)
+		places := f.heads.near(head)
+		for i := 0; i < len(places); i++ {
+			p := &places[i]
+			if !page.mayOpen(&p.next) {
+				i += int(p.alike)
 				continue
 			}
 			l := &f.literals[p.literal]
@@ -159,17 +169,8 @@ func (f *filter) searchHeads(page *letters, row int, skip []bool, found func(pat
 }
 
 // resumes reports whether the literal may go on, from the letter at a gap, somewhere in a row.
+// It looks only as far as no further prefix can come.
 func (l *literal) resumes(page *letters, row, from int) bool {
-	rest, word, end := l.text[from:], l.wordAt(from), page.endOf(row)
-	for at := page.endOf(row - 1); at < end; at++ {
-		i := bytes.Index(page.text[at:min(end+len(word)-1, len(page.text))], word)
-		if i < 0 {
-			break
-		}
-		// If this row too ends within the literal, the rest is taken on trust.
-		if at += i; bytes.HasPrefix(page.text[at:], rest[:min(len(rest), end-at)]) {
-			return true
-		}
-	}
-	return false
+	rest := l.text[from:min(from+logtext.ShortestPiece, len(l.text))]
+	return bytes.Contains(page.text[page.endOf(row-1):min(page.endOf(row)+len(rest)-1, len(page.text))], rest)
 }

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -17,14 +18,21 @@ type place struct {
 	literal int32
 	// offset is where in the literal a gram starts, or a head ends.
 	offset int8
-	// next is how the word after a head begins.
+	// next is how the literal goes on after a head.
 	next opening
+	// alike counts the following places in the slot that have the same next.
+	alike uint8
 }
 
 // seal ends the adding of places, and enters them in a sieve.
 func (x *index) seal(present *slots) {
 	x.places = slices.Clone(x.places)
-	slices.SortFunc(x.places, func(a, b place) int { return cmp.Compare(a.hash, b.hash) })
+	slices.SortFunc(x.places, func(a, b place) int { return cmp.Or(cmp.Compare(a.hash, b.hash), slices.Compare(a.next[:], b.next[:])) })
+	for i := len(x.places) - 2; i >= 0; i-- {
+		if p, after := &x.places[i], x.places[i+1]; p.hash == after.hash && p.next == after.next {
+			p.alike = min(after.alike, math.MaxUint8-1) + 1
+		}
+	}
 	for _, p := range x.places {
 		present.add(p.hash)
 		x.starts[p.hash>>32+1]++

@@ -15,7 +15,7 @@ type letters struct {
 	// rows are the lines that have a letter or digit.
 	rows []row
 	// pairs marks the pairs of letters in pairsRow with that row's low byte.
-	pairs    [anyPair + 1]uint8
+	pairs    [1 << 12]uint8
 	pairsRow int
 }
 
@@ -81,36 +81,38 @@ func (l *letters) endOf(row int) int {
 	return int(l.rows[min(row, len(l.rows)-1)].end)
 }
 
-// An opening is the first few pairs of letters in a word. A short word is padded with anyPair.
-type opening [3]uint16
+// An opening is the first few pairs of letters in a text. A short one is padded with anyPair.
+type opening [6]uint16
 
-const anyPair = 1 << 10
+const anyPair = 1 << 11
 
-func pairOf(a, b byte) uint16 { return uint16(a&31)<<5 | uint16(b&31) }
+func pairOf(letters []byte) uint16 { return binary.LittleEndian.Uint16(letters) * 0x9e37 >> 5 }
 
 func openingOf(word []byte) opening {
-	o := opening{anyPair, anyPair, anyPair}
+	o := opening{anyPair, anyPair, anyPair, anyPair, anyPair, anyPair}
 	for i := range min(len(o), len(word)-1) {
-		o[i] = pairOf(word[i], word[i+1])
+		o[i] = pairOf(word[i:])
 	}
 	return o
 }
 
-// mayOpen rules out most words that do not start in a row, cheaply when it is asked about many.
-func (l *letters) mayOpen(row int, o opening) bool {
-	if l.pairsRow != row {
-		l.markPairs(row)
+// markPairs notes every second pair of letters in a row.
+func (l *letters) markPairs(row int) {
+	if l.pairsRow == row {
+		return
 	}
-	mark := uint8(row)
-	return (l.pairs[o[0]]^mark)|(l.pairs[o[1]]^mark)|(l.pairs[o[2]]^mark) == 0
+	l.pairsRow, l.pairs[anyPair] = row, uint8(row)
+	// Since this is done in whole words, it may go past the row, and past the letters.
+	for text := l.text[l.endOf(row-1):min(l.endOf(row)+2*wordBytes, len(l.text)+wordBytes)]; len(text) >= wordBytes; text = text[wordBytes:] {
+		l.pairs[pairOf(text)], l.pairs[pairOf(text[2:])] = uint8(row), uint8(row)
+		l.pairs[pairOf(text[4:])], l.pairs[pairOf(text[6:])] = uint8(row), uint8(row)
+	}
 }
 
-func (l *letters) markPairs(row int) {
-	l.pairsRow, l.pairs[anyPair] = row, uint8(row)
-	var previous byte
-	for _, b := range l.text[l.endOf(row-1):min(l.endOf(row)+len(opening{}), len(l.text))] {
-		l.pairs[pairOf(previous, b)], previous = uint8(row), b
-	}
+// mayOpen rules out most texts that do not start in the marked row.
+func (l *letters) mayOpen(o *opening) bool {
+	missing := func(i int) uint8 { return l.pairs[o[i]%uint16(len(l.pairs))] ^ uint8(l.pairsRow) }
+	return missing(0)|missing(2)|missing(4) == 0 || missing(1)|missing(3)|missing(5) == 0
 }
 
 // around returns the letters of every message that a row can be part of.
