@@ -87,13 +87,13 @@ func (w *Walker) paginate(source string, text io.Reader) error {
 		}
 		ownEndOffset, ahead := lastLines(data[:whole])
 		switch size = pageBytes; {
-		case lines-ahead > page.own:
+		case lines-ahead > page.own: // whole lines, of which the last few are left to the next page
 			start, behind := lastLines(data[:ownEndOffset])
 			page.Data, page.ownEnd = data[:whole], lines-ahead
 			data, overlong = w.carry(data[start:]), false
 			w.OnPage(page)
 			page = Page{Source: source, firstLine: page.firstLine + page.ownEnd - behind, own: behind}
-		case len(data)-whole < MaxLineBytes && !(overlong && lines == 0):
+		case len(data)-whole < MaxLineBytes && (!overlong || lines > 0): // a line that may yet end in time
 			size, overlong = len(data)+pageBytes, false
 		default:
 			if !noticed {

@@ -42,6 +42,7 @@ func (c *Cleaner) Clean(chunk []byte) []byte {
 	return c.restoreBreaks(decoded)
 }
 
+// decode is given only the lines that nextSuspect stops at, so a new step needs a marker there.
 func (c *Cleaner) decode(chunk []byte) []byte {
 	for _, step := range []func([]byte) []byte{
 		decodeQuotedPrintable, c.decodeJSONLines, decodeLatin1, decodeEventXML, c.decodeHTML,

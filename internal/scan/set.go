@@ -2,6 +2,11 @@
 // whole buffers for literals that the expressions require and parses only the
 // lines that hit. Matching ignores case, prefixes and spacing, and sees through
 // wrapped lines and lost line breaks.
+//
+// A search narrows in steps. The page is folded to its letters and digits, a
+// sieve picks out spots among them, and the filter checks whole literals there.
+// A screen looks nearby for the expression's other words. Only then are lines
+// parsed, joined to their neighbours and given to the expression.
 package scan
 
 import (
