@@ -38,6 +38,9 @@ func patternsOf(catalogue *Catalogue, ids ...string) Patterns {
 }
 
 func TestFastPathFindsWhatThePlainOneDoesForBuiltInRules(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the plain way is slow")
+	}
 	catalogue, err := New(nil)
 	testkit.Must(t, err)
 	random, matches := scantest.New(1), 0
@@ -58,6 +61,9 @@ func TestFastPathFindsWhatThePlainOneDoesForBuiltInRules(t *testing.T) {
 }
 
 func TestFastPathFindsWhatThePlainOneDoesForSiteRules(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the plain way is slow")
+	}
 	const sites = 60
 	random, matches := scantest.New(2), 0
 	var files []File

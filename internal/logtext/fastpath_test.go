@@ -17,6 +17,9 @@ func cleanPlainly(chunk []byte) (out []byte) {
 }
 
 func TestSkippingLinesChangesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the plain way is slow")
+	}
 	pieces := []string{
 		"=3D", "=C2=A0", "=09", "=", "=\r", "=20", `{"MESSAGE":"a\nb"}`, `{ "log":"a"}`, "\xe9", "\u00a0", "ſ", "<br>", "<BR>", "<p>", "<P>", "<pre>", "<div>",
 		"</b>", "<li>", "<Event><System><EventID>5</EventID></System></Event>", "&amp;", `\n`, `\_`, "#012", "\x1b[0m", "^[[0m", "[a](http://b)",

@@ -25,6 +25,9 @@ func randomSet(t *testing.T, random scantest.Source) (*Set, []string) {
 }
 
 func TestFindReturnsWhatTryingEveryLineDoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the plain way is slow")
+	}
 	random, wrapped, prefixed := scantest.New(1), 0, 0
 	for range *rounds {
 		// Two sets share a page, and it is reused, as in diagnose.
