@@ -28,6 +28,8 @@ type link struct {
 
 	// Only beat uses these.
 	rulesDigest, learnedDigest, planDigest, generation, stuck string
+	// ownRules is what the agent began with, until it knows whether the analyzer has the same.
+	ownRules *bus.RuleSet
 }
 
 func newLink(a *Agent, conn *bus.Conn) *link {
@@ -43,7 +45,8 @@ func (l *link) adoptCachedRules() error {
 	if cached, err := l.cache.rules(); err == nil && l.adopt(cached) == nil {
 		return nil
 	}
-	return l.sink.adopt(catalogue.Patterns())
+	l.ownRules = bus.NewRuleSet(catalogue)
+	return l.adopt(*l.ownRules)
 }
 
 func (l *link) adopt(set bus.RuleSet) error {
@@ -160,6 +163,10 @@ func (l *link) follow(ctx context.Context, briefing bus.Briefing) {
 		}
 	}
 	if learned := briefing.Learned; learned != nil {
+		if l.ownRules != nil && briefing.Rules == nil {
+			l.note(l.cache.saveRules(*l.ownRules))
+		}
+		l.ownRules = nil
 		l.learnedDigest = learned.Digest
 		l.note(l.cache.saveLearned(*learned))
 		l.brief()

@@ -30,7 +30,7 @@ func (l *link) probe(ctx context.Context) {
 	if l.prober == nil {
 		return
 	}
-	stop, err := l.conn.ServeProbes(l.options.Node, l.prober.Respond, func(test probe.Test) probe.Answer { return l.prober.Test(ctx, test) })
+	stop, err := l.conn.ServeProbes(l.prober.Respond, func(test probe.Test) probe.Answer { return l.prober.Test(ctx, test) })
 	if err != nil {
 		l.sink.Report(ctx, model.Source{Name: prober.Name, State: model.SourceFailed, Detail: err.Error()})
 		return

@@ -2,9 +2,6 @@ package analyzer
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -78,8 +75,7 @@ func (s *Service) consult(waiting map[string]*asker) (ruleSet *bus.RuleSet, answ
 		return nil, true
 	}
 	if catalogue := s.engine.Catalogue(); s.ruledBy != catalogue {
-		s.ruledBy, s.ruleSet = catalogue, &bus.RuleSet{Patterns: catalogue.Patterns(), Site: catalogue.SiteFiles()}
-		s.ruleSet.Digest = digest(s.ruleSet)
+		s.ruledBy, s.ruleSet = catalogue, bus.NewRuleSet(catalogue)
 	}
 	return s.ruleSet, true
 }
@@ -94,14 +90,8 @@ func (s *Service) briefing(a *asker, ruleSet *bus.RuleSet) bus.Briefing {
 		briefing.Rules = ruleSet
 	}
 	briefing.Probes = s.offers.plan(a.Node, a.paused, a.PlanDigest)
-	if a.learned.Digest = digest(a.learned); a.learned.Digest != a.LearnedDigest {
+	if a.learned.Digest = bus.Digest(&a.learned); a.learned.Digest != a.LearnedDigest {
 		briefing.Learned = &a.learned
 	}
 	return briefing
-}
-
-func digest[T any](value T) string {
-	data, _ := json.Marshal(value) // these are plain structs
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:12])
 }

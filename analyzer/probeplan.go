@@ -7,12 +7,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
 )
 
 // releasePatience covers a few heartbeats at their usual interval.
 const releasePatience = 20 * time.Second
+
+// planCalmPerNode spaces a node's plans by the fleet's size, 30 s at 10,000 nodes.
+// While a fleet starts, each node's neighbours would change at every heartbeat.
+const planCalmPerNode = 3 * time.Millisecond
 
 // offers holds what heartbeats say about probes. It is no part of the engine's state: agents repeat it all the time.
 type offers struct {
@@ -21,6 +26,8 @@ type offers struct {
 	released  map[string]bool
 	// planned holds the digest of each node's plan, until the directory changes.
 	planned map[string]string
+	// toldAt holds when each node was last given new routes.
+	toldAt map[string]time.Time
 }
 
 func (o *offers) locked(do func()) {
@@ -41,18 +48,22 @@ func (o *offers) set(node string, offer probe.Offer) {
 func (o *offers) plan(node string, paused bool, has string) *probe.Plan {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if !paused && has != "" && o.planned[node] == has {
+	calm := time.Duration(len(o.toldAt)) * planCalmPerNode
+	if !paused && has != "" && (o.planned[node] == has || time.Since(o.toldAt[node]) < calm) {
 		return nil
 	}
 	plan := &probe.Plan{Paused: paused}
 	if !paused {
 		plan.Routes = o.directory.Routes(node)
 	}
-	if plan.Digest = digest(plan); !paused {
+	if plan.Digest = bus.Digest(plan); !paused {
 		o.planned[node] = plan.Digest
 	}
 	if plan.Digest == has {
 		return nil
+	}
+	if o.toldAt[node] = (time.Time{}); !paused {
+		o.toldAt[node] = time.Now()
 	}
 	return plan
 }

@@ -19,7 +19,7 @@ const actionTimeout = 10 * time.Second
 
 // Ready reports whether the analyzer is reading the stream and has caught up with it.
 func (s *Service) Ready() (ready bool) {
-	s.locked(func() { ready = s.caughtUp })
+	s.locked(func() { ready = s.caughtUp && s.problem == "" })
 	return ready
 }
 
@@ -97,7 +97,7 @@ func (s *Service) Status() model.Status {
 	status := model.Status{Connected: s.options.Conn.ConnectedFor() > 0, StoreBytes: s.options.Store.Bytes()}
 	s.locked(func() {
 		totals := s.engine.Totals()
-		status.Ready, status.Lag, status.Problem = s.caughtUp, s.lag, s.problem
+		status.Ready, status.Lag, status.Problem = s.caughtUp && s.problem == "", s.lag, s.problem
 		status.Active, status.Diverged = s.active(), s.role.diverged
 		status.Events, status.Malformed, status.Lost = totals.Events, totals.Malformed, totals.Lost
 		status.Rules = len(s.engine.Catalogue().All())

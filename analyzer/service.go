@@ -75,7 +75,7 @@ func New(options Options) (*Service, error) {
 	s := &Service{options: options, wanted: options.Settings, changed: make(chan struct{})}
 	s.askers.waiting, s.askers.arrived = map[string]*asker{}, make(chan struct{}, 1)
 	s.presence.seen = map[string]sighting{}
-	s.offers.directory, s.offers.released, s.offers.planned = probe.NewDirectory(), map[string]bool{}, map[string]string{}
+	s.offers = offers{directory: probe.NewDirectory(), released: map[string]bool{}, planned: map[string]string{}, toldAt: map[string]time.Time{}}
 	s.suspects, s.suspected = make(chan [2]string, mostSuspects), map[[2]string]time.Time{}
 	return s, s.reload()
 }

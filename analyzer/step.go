@@ -41,7 +41,8 @@ func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Messa
 	if err := s.commit(delivered); err != nil {
 		return message.Time, err
 	}
-	s.lag, s.caughtUp, s.problem = message.Pending, s.caughtUp || message.Seq >= r.awaited, ""
+	s.lag = message.Pending
+	s.noteProgress(r)
 	return message.Time, nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
+	"github.com/rdmawatch/rdmawatch/rules"
 )
 
 const fleetSize = 10_000
@@ -33,6 +34,9 @@ func BenchmarkFleet(b *testing.B) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
+	catalogue, err := rules.New(nil)
+	testkit.Must(b, err)
+	builtIn := bus.NewRuleSet(catalogue).Digest
 	var briefed atomic.Int64
 	conns, started := make([]*bus.Conn, len(fleet)), time.Now()
 	for i, a := range fleet {
@@ -40,7 +44,7 @@ func BenchmarkFleet(b *testing.B) {
 		running.Go(func() {
 			conns[i] = connect(b, h.access(), a.name)
 			a.send(ctx, conns[i], a.introduction()...)
-			a.live(ctx, conns[i], sync.OnceFunc(func() { briefed.Add(1) }))
+			a.live(ctx, conns[i], builtIn, sync.OnceFunc(func() { briefed.Add(1) }))
 		})
 	}
 	testkit.Eventually(b, "every agent to be known and briefed", func() bool {
@@ -71,6 +75,9 @@ func BenchmarkFleet(b *testing.B) {
 	}{{"s-to-root", 1}, {"s-to-all-affected", fleetSize}} {
 		testkit.Eventually(b, stage.unit, func() bool {
 			roots := h.page("signature=fabric.outage").Incidents
+			if len(roots) > 1 {
+				b.Fatalf("one fault has %d roots", len(roots))
+			}
 			return len(roots) == 1 && len(roots[0].Affected) >= stage.nodes
 		})
 		b.ReportMetric(time.Since(failed).Seconds(), stage.unit)

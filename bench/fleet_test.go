@@ -154,23 +154,23 @@ func inParallel(fleet []*simulated, conns []*bus.Conn, turn func(*simulated, *bu
 }
 
 // live sends heartbeats, takes rules and probe plans, renews probes with its peers and sends summaries, at a real agent's default intervals.
-func (a *simulated) live(ctx context.Context, conn *bus.Conn, briefed func()) {
+func (a *simulated) live(ctx context.Context, conn *bus.Conn, rulesDigest string, briefed func()) {
 	const heartbeatInterval, summaryInterval = 5 * time.Second, 5 * time.Minute
-	heartbeat := bus.Heartbeat{Node: a.name, Epoch: "simulated"}
+	heartbeat := bus.Heartbeat{Node: a.name, Epoch: "simulated", RulesDigest: rulesDigest}
 	for rail, port := range a.host.Ports {
 		offered := probe.Port{Device: port.Device, Number: port.Number, Address: fmt.Sprint("lid ", port.LID), Subnet: "fe80", Rail: rail}
 		heartbeat.Probes.Ports = append(heartbeat.Probes.Ports, offered)
 	}
 	// It fails only on a closed connection, and ends with that.
-	_, _ = conn.ServeProbes(a.name, func(probe.Handshake) probe.Answer { return probe.Answer{} }, func(probe.Test) probe.Answer { return probe.Answer{Refusal: "simulated"} })
+	_, _ = conn.ServeProbes(func(probe.Handshake) probe.Answer { return probe.Answer{} }, func(probe.Test) probe.Answer { return probe.Answer{Refusal: "simulated"} })
 	var paths []model.Path
 	summaryAt := time.Now().Add(rand.N(summaryInterval))
 	for ok := true; ok; ok = clock.Sleep(ctx, heartbeatInterval) {
 		heartbeat.Clock = time.Now()
 		requestCtx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 		briefing, _ := conn.SendHeartbeat(requestCtx, heartbeat) // the next one makes up for it
-		// Each of 24 paths is renewed every two minutes.
-		if len(paths) > 0 {
+		// Each of 24 paths is renewed every five minutes.
+		if rand.N(5*time.Minute) < time.Duration(len(paths))*heartbeatInterval {
 			_, _ = conn.Shake(requestCtx, paths[rand.IntN(len(paths))].Peer, probe.Handshake{Renew: "simulated"}) // a real agent ignores a failure too
 		}
 		cancel()

@@ -6,12 +6,10 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -84,42 +82,6 @@ func TestKillsAtRandomLoseNothingAndCountNothingTwice(t *testing.T) {
 			repeats := lines.allAlerted(hook, incidents, killedAt)
 			t.Logf("%d kills, %d lines, %d incidents, %d alerts repeated", *kills, lines.last.Load(), len(incidents), repeats)
 		})
-	}
-}
-
-// cable relays TCP on loopback, and can lose what comes back or be pulled.
-type cable struct {
-	net.Listener
-	deaf, pulled atomic.Bool
-}
-
-func newCable(t *testing.T, to string) *cable {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testkit.Must(t, err)
-	t.Cleanup(func() { listener.Close() })
-	c := &cable{Listener: listener}
-	go func() {
-		for near, err := c.Accept(); err == nil; near, err = c.Accept() {
-			far, err := net.Dial("tcp", to)
-			if err != nil {
-				near.Close()
-				continue
-			}
-			go c.relay(near, far, new(atomic.Bool))
-			go c.relay(far, near, &c.deaf)
-		}
-	}()
-	return c
-}
-
-func (c *cable) relay(from, to net.Conn, lose *atomic.Bool) {
-	defer from.Close()
-	defer to.Close()
-	buffer := make([]byte, 32<<10)
-	for n, err := from.Read(buffer); err == nil && !c.pulled.Load(); n, err = from.Read(buffer) {
-		if !lose.Load() {
-			_, _ = to.Write(buffer[:n]) // the other direction notices
-		}
 	}
 }
 
@@ -221,4 +183,17 @@ func TestTwoAgentsWithOneNameAreToldAndMakeNoFalseFault(t *testing.T) {
 			t.Errorf("a false alarm: %+v", alert)
 		}
 	}
+}
+
+func TestAgentAndAnalyzerLeaveAServerThatVanishesWithoutAWord(t *testing.T) {
+	t.Parallel()
+	c, broker := newCluster(t, "silent_after: 5m\n"), startNATS(t, -1)
+	lines, link := newNumbered(c, 1), newCable(t, broker.Addr().String())
+	url := "nats://" + link.Addr().String()
+	c.startAnalyzer("--nats", url)
+	lines.nodes[0].startAgent("--nats", url)
+	c.awaitPorts(1)
+	link.vanish()
+	testkit.Must(t, lines.write())
+	lines.countedOnce(c)
 }

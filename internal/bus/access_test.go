@@ -19,13 +19,13 @@ const forgedAction = `{"v":1,"control":{"action":{"verb":"forget","hosts":"good"
 
 func TestNodeIsHeldToItsOwnSubjects(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
-		operators := []string{"rw.c.ctl", "rw.c.test.good", "rw.other.ev.rogue", "_INBOX_rw.c.good.x", "$JS.API.STREAM.PURGE.RW_c", "$KV.RW_c_lease.x"}
+		operators := []string{"rw.c.ctl", "rw.c.peer.good._.analyzer", "rw.other.ev.rogue", "_INBOX_rw.c.good.x", "$JS.API.STREAM.PURGE.RW_c", "$KV.RW_c_lease.x"}
 		analyzers := []string{">", "rw.c.>", "rw.c.ctl", "rw.c.ev.good", "rw.c.hb.good", "_INBOX.>", "_INBOX_rw_analyzer.c.>", "$JS.API.>"}
 		for name, forbidden := range map[string]struct{ publish, subscribe []string }{
 			"image": {operators, analyzers},
 			"rogue": {
-				append(operators, "rw.c.ev.good", "rw.c.hb.good", "rw.c.qp.peer.good", "rw.c.qp.peer._", "rw.c.answer.peer.good.x"),
-				append(analyzers, "_INBOX_rw.c.good.>", "rw.c.qp.good.*", "rw.c.test.good", "rw.c.answer.good.*.*", "rw.c.answer._.*.*"),
+				append(operators, "rw.c.ev.good", "rw.c.hb.good", "rw.c.peer.peer.good"),
+				append(analyzers, "_INBOX_rw.c.good.>", "rw.c.peer.good.*", "rw.c.peer._.*"),
 			},
 		} {
 			conn := b.raw(name)
@@ -49,7 +49,7 @@ func TestNodeIsHeldToItsOwnSubjects(t *testing.T) {
 func TestWildcardShowsANodeNoOnesTraffic(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
 		rogue, overheard := b.raw("rogue"), make(chan *nats.Msg, 100)
-		for _, subject := range []string{"rw.c.*.*", "rw.c.qp.*.*", "rw.c.answer.*.*.*", "_INBOX_rw.c.*.>", "rw.c.qp.rogue.*"} {
+		for _, subject := range []string{"rw.c.*.*", "rw.c.peer.*.*", "_INBOX_rw.c.*.>", "rw.c.peer.rogue.*"} {
 			_, err := rogue.ChanQueueSubscribe(subject, "queue", overheard)
 			testkit.Must(t, err)
 		}
@@ -68,8 +68,8 @@ func TestWildcardShowsANodeNoOnesTraffic(t *testing.T) {
 func TestRequestToItselfLetsANodeRespondNowhere(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
 		rogue := b.raw("rogue")
-		own, err := rogue.SubscribeSync("rw.c.qp.rogue.*")
-		testkit.Must(t, errors.Join(err, rogue.PublishRequest("rw.c.qp.rogue.rogue", "rw.c.ctl", nil)))
+		own, err := rogue.SubscribeSync("rw.c.peer.rogue.*")
+		testkit.Must(t, errors.Join(err, rogue.PublishRequest("rw.c.peer.rogue.rogue", "rw.c.ctl", nil)))
 		request, err := own.NextMsg(time.Minute)
 		testkit.Must(t, err)
 		if testkit.Must(t, request.Respond([]byte(forgedAction))); !denied(rogue, "rw.c.ctl") {
@@ -153,7 +153,7 @@ func TestHeartbeatIsAnsweredOnlyToItsOwnNode(t *testing.T) {
 func (b *guardedBus) servePeer() chan string {
 	peer, asked := b.agent("peer"), make(chan string, 100)
 	echo := func(text string) probe.Answer { asked <- text; return probe.Answer{Refusal: text} }
-	_, err := peer.ServeProbes("peer", func(h probe.Handshake) probe.Answer {
+	_, err := peer.ServeProbes(func(h probe.Handshake) probe.Answer {
 		if h.Open != nil {
 			return echo(h.Open.Lease)
 		}
@@ -166,12 +166,11 @@ func (b *guardedBus) servePeer() chan string {
 func TestHandshakesCarryTheirTrueSender(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
 		asked, good, rogue := b.servePeer(), b.agent("good"), b.agent("rogue")
-		for reply, body := range map[string]string{
-			"rw.c.answer.good.peer.x":  `{"v":1,"handshake":{"close":"x"}}`,
-			"rw.c.ev.peer":             `{"v":1,"handshake":{"close":"x"}}`,
-			"rw.c.answer.rogue.peer.x": `{"v":1,"test":{"count":1}}`,
-		} {
-			testkit.Must(t, rogue.nats.PublishRequest("rw.c.qp.peer.rogue", reply, []byte(body)))
+		testkit.Must(t, rogue.nats.Publish("rw.c.peer.peer.rogue", []byte(`{"v":1,"test":{"count":1}}`)))
+		// The answer goes to the sender, wherever the request points.
+		testkit.Must(t, rogue.nats.PublishRequest("rw.c.peer.peer.rogue", "rw.c.ev.peer", []byte(`{"v":1,"handshake":{"close":"y"}}`)))
+		if served := <-asked; served != "rogue/y" {
+			t.Errorf("served %s", served)
 		}
 		expect := func(want string) func(probe.Answer, error) {
 			return func(answer probe.Answer, err error) {

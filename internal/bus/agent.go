@@ -40,6 +40,9 @@ func (c *Conn) SendHeartbeat(ctx context.Context, heartbeat Heartbeat) (Briefing
 		return Briefing{}, err
 	}
 	reply, err := c.nats.RequestWithContext(ctx, c.subjects.heartbeat(heartbeat.Node), data)
+	if errors.Is(err, context.DeadlineExceeded) {
+		c.doubt()
+	}
 	if err != nil {
 		return Briefing{}, err
 	}

@@ -37,6 +37,10 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+// A machine that dies closes no connection. An analyzer leaves its server after three pings without
+// an answer, and an agent after a heartbeat and then pongPatience, well before it would be called silent.
+const analyzerPing, pongPatience = 2 * time.Second, 8 * time.Second
+
 // Conn is a connection that never gives up.
 type Conn struct {
 	nats     *nats.Conn
@@ -49,6 +53,10 @@ type Conn struct {
 	logger *slog.Logger
 	// connectedAt is nil while there is no connection.
 	connectedAt atomic.Pointer[time.Time]
+
+	// doubting is set while the server is being asked whether it is still there.
+	doubting atomic.Bool
+	peering  peering
 
 	mutex         sync.Mutex
 	lastComplaint string
@@ -66,7 +74,7 @@ func Connect(options Options) (*Conn, error) {
 	}
 	settings := []nats.Option{
 		nats.Name("rdmawatch " + options.Node), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(500 * time.Millisecond), nats.ReconnectJitter(time.Second, 2*time.Second), nats.PingInterval(10 * time.Second),
+		nats.ReconnectWait(500 * time.Millisecond), nats.ReconnectJitter(time.Second, 2*time.Second),
 		// What cannot be sent now waits in the spool, not in memory.
 		nats.ReconnectBufSize(-1),
 		nats.ConnectHandler(connected), nats.ReconnectHandler(connected),
@@ -86,6 +94,10 @@ func Connect(options Options) (*Conn, error) {
 		c.self, inbox = encodeNode(options.Node), c.subjects.inbox(options.Node)
 		// After a restart, the server has a TLS handshake to make with every agent at once.
 		settings = append(settings, nats.Timeout(handshakePatience), nats.Dialer(&net.Dialer{Timeout: dialPatience}))
+	}
+	// An agent's heartbeats tell it when its server has vanished.
+	if options.Node == "" && options.Embedded == nil {
+		settings = append(settings, nats.PingInterval(analyzerPing))
 	}
 	settings = append(settings, nats.CustomInboxPrefix(inbox))
 	if c.nats, err = nats.Connect(options.URLs, append(settings, access...)...); err != nil {
@@ -147,6 +159,20 @@ type locator func() string
 
 func (l locator) Dial(network, _ string) (net.Conn, error) {
 	return net.DialTimeout(network, l(), dialPatience)
+}
+
+// doubt moves to another server if this one answers no ping.
+func (c *Conn) doubt() {
+	if c.doubting.Swap(true) {
+		return
+	}
+	go func() {
+		defer c.doubting.Store(false)
+		if since := c.connectedAt.Load(); since != nil && errors.Is(c.nats.FlushTimeout(pongPatience), nats.ErrTimeout) && c.connectedAt.Load() == since {
+			c.complain(errors.New("the server does not answer"))
+			_ = c.nats.ForceReconnect() // it fails only if the connection is closed already
+		}
+	}()
 }
 
 // ConnectedFor returns how long the current connection has lasted, or 0.

@@ -2,7 +2,6 @@ package bus
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -36,19 +35,15 @@ func (s subjects) permissions(who Identity) *server.Permissions {
 	}
 	self := encodeNode(node)
 	return allow(
-		[]string{s.events(node), s.heartbeat(node), s.handshakes(everyNode) + "." + self, s.answers("*", self) + "*"},
-		[]string{s.inbox(node) + ".>", s.handshakes(node) + ".*", s.tests(node), s.answers(self, "*") + "*"},
+		[]string{s.events(node), s.heartbeat(node), s.peers("*", self)},
+		[]string{s.inbox(node) + ".>", s.peers(self, ">")},
 	)
 }
 
 // UsersBlock returns the lines of nats-server's configuration that give credentials their permissions.
 func UsersBlock(cluster string, identities []Identity) []string {
 	list := func(subjects *server.SubjectPermission) string {
-		quoted := make([]string, len(subjects.Allow))
-		for i, subject := range subjects.Allow {
-			quoted[i] = strconv.Quote(subject)
-		}
-		return "[" + strings.Join(quoted, ", ") + "]"
+		return `["` + strings.Join(subjects.Allow, `", "`) + `"]`
 	}
 	lines := []string{"users: ["}
 	for _, who := range identities {

@@ -4,9 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 
@@ -16,92 +15,134 @@ import (
 // mostProbeRequests bounds those that one agent works on at a time.
 const mostProbeRequests = 64
 
-// analyzerToken stands for the analyzer in a subject. No node's name encodes to it.
-const analyzerToken = "_"
+// The analyzer is analyzerToken as TO, and analyzerSender as FROM. No node's name encodes to the
+// first, and not even a shared credential may publish with the second's extra token.
+const analyzerToken, analyzerSender = "_", "_.analyzer"
 
-// answers begins the subjects of answers about probes, which end in a requestID. They name both
-// ends by their tokens, as a handshake's subject does, so that permissions can hold each to its name.
-func (s subjects) answers(to, from string) string {
-	return "rw." + string(s) + ".answer." + to + "." + from + "."
+// peering is one end's traffic about probes. Requests and answers share the subjects TO.FROM, so that permissions
+// hold each end to its name. They are matched by an id in the body: NATS caches every subject that a client uses,
+// and the name of an inbox would let a node have JetStream acknowledge to it.
+type peering struct {
+	mutex      sync.Mutex
+	subscribed bool
+	// awaited holds the requests that have no answer yet, by their ids.
+	awaited map[string]awaited
+	// serve is set while requests are taken.
+	serve func(sender string, request envelope)
 }
 
-var requestID = regexp.MustCompile(`^\w{1,64}$`)
+type awaited struct {
+	from string
+	// answer gets nil if nobody listens.
+	answer chan *probe.Answer
+}
+
+// changePeering subscribes, if that has not been done, and makes a change.
+func (c *Conn) changePeering(change func(*peering)) error {
+	p := &c.peering
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if !p.subscribed {
+		if _, err := c.nats.Subscribe(c.subjects.peers(c.self, ">"), c.hearPeer); err != nil {
+			return err
+		}
+		p.subscribed, p.awaited = true, map[string]awaited{}
+	}
+	change(p)
+	return nil
+}
+
+func (c *Conn) hearPeer(msg *nats.Msg) {
+	sender := strings.TrimPrefix(msg.Subject, c.subjects.peers(c.self, ""))
+	nobodyListens := len(msg.Data) == 0 && msg.Header.Get("Status") == "503"
+	var body envelope
+	if !nobodyListens && (json.Unmarshal(msg.Data, &body) != nil || body.Format != wireFormat) {
+		return
+	}
+	p := &c.peering
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if body.Answer == nil && !nobodyListens {
+		if p.serve != nil {
+			p.serve(sender, body)
+		}
+		return
+	}
+	for id, request := range p.awaited {
+		if request.from == sender && (nobodyListens || id == body.ID) {
+			request.answer <- body.Answer
+			delete(p.awaited, id)
+		}
+	}
+}
 
 // Shake sends a handshake to another node's agent.
 func (c *Conn) Shake(ctx context.Context, node string, handshake probe.Handshake) (probe.Answer, error) {
-	return c.askAgent(ctx, node, c.subjects.handshakes(node)+"."+c.self, envelope{Handshake: &handshake})
+	return c.askAgent(ctx, node, envelope{Handshake: &handshake})
 }
 
 // OrderTest has a node's agent run a test. Only the analyzer may.
 func (c *Conn) OrderTest(ctx context.Context, node string, test probe.Test) (probe.Answer, error) {
-	return c.askAgent(ctx, node, c.subjects.tests(node), envelope{Test: &test})
+	return c.askAgent(ctx, node, envelope{Test: &test})
 }
 
-// askAgent does without the inbox, whose name a node must not learn: it could have JetStream acknowledge to it.
-func (c *Conn) askAgent(ctx context.Context, node, subject string, request envelope) (probe.Answer, error) {
+func (c *Conn) askAgent(ctx context.Context, node string, request envelope) (probe.Answer, error) {
+	request.ID = rand.Text()
+	wait := awaited{encodeNode(node), make(chan *probe.Answer, 1)}
 	data, err := request.encode()
+	if err == nil {
+		err = c.changePeering(func(p *peering) { p.awaited[request.ID] = wait })
+	}
 	if err != nil {
 		return probe.Answer{}, err
 	}
-	replies, err := c.nats.SubscribeSync(c.subjects.answers(c.self, encodeNode(node)) + rand.Text())
-	if err != nil {
+	defer c.changePeering(func(p *peering) { delete(p.awaited, request.ID) }) //nolint:errcheck // it has subscribed
+	from := c.self
+	if from == analyzerToken {
+		from = analyzerSender
+	}
+	// The reply subject is for the server, which says there if nobody listens.
+	if err := c.nats.PublishRequest(c.subjects.peers(wait.from, from), c.subjects.peers(c.self, wait.from), data); err != nil {
 		return probe.Answer{}, err
 	}
-	defer replies.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed already
-	if err := c.nats.PublishRequest(subject, replies.Subject, data); err != nil {
-		return probe.Answer{}, err
+	select {
+	case <-ctx.Done():
+		return probe.Answer{}, ctx.Err()
+	case answer := <-wait.answer:
+		if answer == nil {
+			return probe.Answer{}, nats.ErrNoResponders
+		}
+		return *answer, nil
 	}
-	reply, err := replies.NextMsgWithContext(ctx)
-	if err != nil {
-		return probe.Answer{}, err
-	}
-	var answer envelope
-	if err := json.Unmarshal(reply.Data, &answer); err != nil || answer.Answer == nil {
-		return probe.Answer{}, errors.Join(errors.New("the reply is no answer about probes"), err)
-	}
-	return *answer.Answer, nil
 }
 
-// ServeProbes answers the handshakes and tests for a node, several at a time, until stop is called.
-func (c *Conn) ServeProbes(node string, shake func(probe.Handshake) probe.Answer, test func(probe.Test) probe.Answer) (stop func(), err error) {
+// ServeProbes answers the handshakes and tests for this node, several at a time, until stop is called.
+func (c *Conn) ServeProbes(shake func(probe.Handshake) probe.Answer, test func(probe.Test) probe.Answer) (stop func(), err error) {
 	busy := make(chan struct{}, mostProbeRequests)
-	respond := func(msg *nats.Msg, answer probe.Answer) {
-		if data, err := (envelope{Answer: &answer}).encode(); err == nil {
-			_ = msg.Respond(data) // the caller has a time-out
-		}
-	}
-	handle := func(msg *nats.Msg) {
-		sender, isHandshake := strings.CutPrefix(msg.Subject, c.subjects.handshakes(node)+".")
-		if !isHandshake {
-			sender = analyzerToken
-		}
-		var body envelope
-		id, toSender := strings.CutPrefix(msg.Reply, c.subjects.answers(sender, encodeNode(node)))
-		if !toSender || !requestID.MatchString(id) || json.Unmarshal(msg.Data, &body) != nil || body.Format != wireFormat {
-			return
+	serve := func(sender string, request envelope) {
+		to, _, _ := strings.Cut(sender, ".")
+		respond := func(answer probe.Answer) {
+			if data, err := (envelope{ID: request.ID, Answer: &answer}).encode(); err == nil {
+				_ = c.nats.Publish(c.subjects.peers(to, c.self), data) // the caller has a time-out
+			}
 		}
 		select {
 		case busy <- struct{}{}:
 		default:
-			respond(msg, probe.Answer{Refusal: node + " is busy with other probes"})
+			respond(probe.Answer{Refusal: "its agent is busy with other probes"})
 			return
 		}
 		go func() {
 			defer func() { <-busy }()
-			if body.Handshake != nil && isHandshake {
-				respond(msg, shake(confine(*body.Handshake, sender)))
-			} else if body.Test != nil && !isHandshake {
-				respond(msg, test(*body.Test))
+			if request.Handshake != nil && sender != analyzerSender {
+				respond(shake(confine(*request.Handshake, sender)))
+			} else if request.Test != nil && sender == analyzerSender {
+				respond(test(*request.Test))
 			}
 		}()
 	}
-	handshakes, err := c.nats.Subscribe(c.subjects.handshakes(node)+".*", handle)
-	if err != nil {
-		return nil, err
-	}
-	tests, err := c.nats.Subscribe(c.subjects.tests(node), handle)
-	// These fail only if the connection is closed already.
-	return func() { _, _ = handshakes.Unsubscribe(), tests.Unsubscribe() }, err
+	stop = func() { _ = c.changePeering(func(p *peering) { p.serve = nil }) } // it has subscribed
+	return stop, c.changePeering(func(p *peering) { p.serve = serve })
 }
 
 // confine puts the sender's name before that of a lease, so that no node can touch another's.

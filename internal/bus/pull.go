@@ -52,7 +52,7 @@ func (c *Conn) pull(ctx context.Context, stream Stream, from uint64, take func(*
 			case <-ctx.Done():
 				return ctx.Err()
 			case msg = <-arrivals:
-			case <-time.After(pullWait + apiPatience):
+			case <-time.After(3 * pullWait):
 				return errors.New("the stream's reader has gone")
 			}
 			if msg.Subject == reply {

@@ -50,6 +50,8 @@ func StartServer(options ServerOptions) (*Server, error) {
 	config := &server.Options{
 		Host: host, Port: port, NoSigs: true, TLSConfig: options.TLS,
 		JetStream: true, StoreDir: options.Dir, SyncAlways: true, JetStreamMaxStore: 1 << 40, JetStreamMaxMemory: 64 << 20,
+		// Each client would have a cache of its own.
+		NoSublistCache:             true,
 		CustomClientAuthentication: gate, AlwaysEnableNonce: true, TLSTimeout: handshakePatience.Seconds(), AuthTimeout: handshakePatience.Seconds(),
 	}
 	if s.nats, err = server.NewServer(config); err != nil {

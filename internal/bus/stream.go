@@ -131,7 +131,9 @@ func (c *Conn) Read(ctx context.Context, stream Stream, from uint64, out chan<- 
 		}
 	}
 	go func() { cancel(c.pull(ctx, stream, from, take)) }()
-	go func() { cancel(stream.watch(ctx, next.Load, func() bool { return len(out) > 0 })) }()
+	// A lone server delivers nothing while it stores a burst, and cannot lose our reader without our connection.
+	patient := func() bool { return len(out) > 0 || c.nats.ConnectedClusterName() == "" }
+	go func() { cancel(stream.watch(ctx, next.Load, patient)) }()
 	for clock.Sleep(ctx, checkInterval/4) {
 		if c.connectedAt.Load() != connection {
 			return interrupted
@@ -141,7 +143,7 @@ func (c *Conn) Read(ctx context.Context, stream Stream, from uint64, out chan<- 
 }
 
 // watch returns when the stream is another, or holds messages that do not come, as when the reader's server has died.
-func (s Stream) watch(ctx context.Context, next func() uint64, busy func() bool) error {
+func (s Stream) watch(ctx context.Context, next func() uint64, patient func() bool) error {
 	for stalls, before := 0, next(); clock.Sleep(ctx, checkInterval); before = next() {
 		infoCtx, cancel := context.WithTimeout(ctx, apiPatience)
 		info, err := s.stream.Info(infoCtx)
@@ -149,7 +151,7 @@ func (s Stream) watch(ctx context.Context, next func() uint64, busy func() bool)
 		switch {
 		case errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && idOf(info) != s.ID:
 			return errors.New("the stream has gone")
-		case next() != before || busy() || err == nil && info.State.LastSeq+1 == before:
+		case next() != before || patient() || err == nil && info.State.LastSeq+1 == before:
 			stalls = 0
 		default:
 			if stalls++; stalls >= mostStalls {

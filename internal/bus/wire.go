@@ -3,6 +3,8 @@
 package bus
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,12 +26,11 @@ type subjects string
 func (s subjects) events(node string) string    { return "rw." + string(s) + ".ev." + encodeNode(node) }
 func (s subjects) heartbeat(node string) string { return "rw." + string(s) + ".hb." + encodeNode(node) }
 func (s subjects) inbox(node string) string     { return "_INBOX_rw." + string(s) + "." + encodeNode(node) }
-func (s subjects) handshakes(node string) string {
-	return "rw." + string(s) + ".qp." + encodeNode(node)
+func (s subjects) peers(to, from string) string {
+	return "rw." + string(s) + ".peer." + to + "." + from
 }
-func (s subjects) tests(node string) string { return "rw." + string(s) + ".test." + encodeNode(node) }
-func (s subjects) control() string          { return "rw." + string(s) + ".ctl" }
-func (s subjects) stream() string           { return "RW_" + string(s) }
+func (s subjects) control() string { return "rw." + string(s) + ".ctl" }
+func (s subjects) stream() string  { return "RW_" + string(s) }
 
 // everyNode stands for a node in a wildcard subject.
 const everyNode = ""
@@ -57,6 +58,8 @@ type envelope struct {
 	Control   *control.Message `json:"control,omitempty"`
 	Heartbeat *Heartbeat       `json:"heartbeat,omitempty"`
 	Briefing  *Briefing        `json:"briefing,omitempty"`
+	// ID ties an Answer to its Handshake or Test.
+	ID        string           `json:"id,omitempty"`
 	Handshake *probe.Handshake `json:"handshake,omitempty"`
 	Test      *probe.Test      `json:"test,omitempty"`
 	Answer    *probe.Answer    `json:"answer,omitempty"`
@@ -129,6 +132,20 @@ type RuleSet struct {
 	Digest   string         `json:"digest"`
 	Patterns rules.Patterns `json:"patterns"`
 	Site     []rules.File   `json:"site,omitempty"`
+}
+
+// NewRuleSet returns a catalogue's. An agent whose own is the same needs to be sent none.
+func NewRuleSet(catalogue *rules.Catalogue) *RuleSet {
+	set := &RuleSet{Patterns: catalogue.Patterns(), Site: catalogue.SiteFiles()}
+	set.Digest = Digest(set)
+	return set
+}
+
+// Digest stands for a part of a briefing in heartbeats.
+func Digest[T RuleSet | Learned | probe.Plan](part *T) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(part) // these are plain structs
+	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
 // Learned is what the analyzer expects of one node.

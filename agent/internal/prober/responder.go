@@ -12,7 +12,7 @@ import (
 
 const (
 	// A caller renews its lease well within leaseTime. One that has vanished leaves nothing behind.
-	leaseTime, renewInterval = 5 * time.Minute, 2 * time.Minute
+	leaseTime, renewInterval = 12 * time.Minute, 5 * time.Minute
 	mostLeases               = 256
 )
 

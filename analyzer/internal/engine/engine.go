@@ -54,6 +54,7 @@ type Engine struct {
 	book   addressBook
 	fleet  fleet
 	timers timers
+	words  words
 
 	changes changeSet
 }
@@ -86,7 +87,7 @@ func New(catalogue *rules.Catalogue) *Engine {
 		nodes: map[string]*node{}, positions: map[string]*position{}, tracks: map[string]*track{},
 		runs: map[string]*run{}, files: map[string]*sharedFile{},
 		tracksOf: map[string]map[string]*track{}, incidents: map[string]*track{}, silenced: map[string]hostlist.Set{},
-		deadTo: map[string]map[string]bool{}, book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
+		deadTo: map[string]map[string]bool{}, words: words{}, book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
 	}
 	e.meta.Settings.Rules = catalogue.SiteFiles()
 	e.useCatalogue(catalogue)

@@ -58,7 +58,8 @@ func (e *Engine) applyPaths(n *node, paths *model.Paths, at time.Time) {
 	}
 	for _, state := range paths.Paths {
 		if p := n.path(state.Route); p != nil {
-			state.Failure = tidy(state.Failure)
+			share(e.words, &p.Device, &p.PeerDevice)
+			state.Route, state.Failure = p.Route, tidy(state.Failure)
 			p.Path, p.Probed, p.Worked = state, true, p.Worked || state.Failure == ""
 		}
 	}

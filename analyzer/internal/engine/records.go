@@ -133,7 +133,9 @@ func (e *Engine) Restore(key string, data []byte) (err error) {
 		err = json.Unmarshal(data, &e.meta)
 		e.adopt(e.meta.Settings)
 	case nodeKind:
-		err = decodeEntry(e.nodes, name, data)
+		if err = decodeEntry(e.nodes, name, data); err == nil {
+			e.words.compact(e.nodes[name])
+		}
 	case positionKind:
 		err = decodeEntry(e.positions, name, data)
 	case trackKind:

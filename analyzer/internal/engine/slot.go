@@ -72,6 +72,7 @@ func (e *Engine) applyHost(n *node, host *model.Host, at time.Time) {
 		e.claimCables(n)
 		e.noteJobs(n, host.Jobs, at)
 		n.claimAddresses(host, at)
+		e.words.compact(n)
 		e.book.add(n)
 		e.fleet.add(n, 1)
 		if e.fleet.settle() {
