@@ -94,6 +94,7 @@ func (r scanRig) compareSizes(b *testing.B, small, large scanLog) {
 	b.ReportMetric(costs[0].wall, "small-s")
 	b.ReportMetric(costs[1].wall, "large-s")
 	b.ReportMetric(costs[1].wall/costs[0].wall, "times-as-long")
+	b.ReportMetric(costs[1].cpu/costs[0].cpu, "times-the-cpu")
 	b.ReportMetric(large.bytes/1e6/costs[1].wall, "MB/s")
 	b.ReportMetric(max(costs[0].peak, costs[1].peak), "peak-MB")
 }
@@ -124,14 +125,15 @@ func (r scanRig) diagnose(b *testing.B, log scanLog) scanCost {
 	output, cost := runScanner(b, r.binary, "diagnose", "--json", log.path)
 	var report model.Report
 	testkit.Must(b, json.Unmarshal(output, &report))
-	found := map[string]int{}
+	found, total := map[string]int{}, 0
 	for _, incident := range report.Incidents {
 		if incident.Signature != "transport.retry-exceeded" {
 			b.Fatalf("nothing like this was planted: %+v", incident)
 		}
 		found[incident.Node] += incident.Count
+		total += incident.Count
 	}
-	if !maps.Equal(found, log.planted) {
+	if total != log.errorCount() || !log.joined && !maps.Equal(found, log.planted) {
 		b.Fatalf("found %v\nplanted %v", found, log.planted)
 	}
 	return cost

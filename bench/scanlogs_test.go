@@ -29,6 +29,8 @@ type scanLog struct {
 	path    string
 	bytes   float64
 	planted map[string]int
+	// joined is set when the line breaks are gone, which can leave a message's author in doubt.
+	joined bool
 }
 
 func (l scanLog) errorCount() (count int) {
@@ -132,7 +134,7 @@ func (l scanLog) eachLine(b *testing.B, lines int, take func(line string, isErro
 // head copies the first lines, with end in place of each newline.
 func (l scanLog) head(b *testing.B, lines int, end string) scanLog {
 	b.Helper()
-	part := scanLog{planted: map[string]int{}}
+	part := scanLog{planted: map[string]int{}, joined: end != "\n"}
 	part.path, part.bytes = createScanFile(b, func(out io.Writer) {
 		l.eachLine(b, lines, func(line string, isError bool) {
 			part.note(line, isError)
