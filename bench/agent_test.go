@@ -3,15 +3,19 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/rdmawatch/rdmawatch/internal/api"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
@@ -25,9 +29,14 @@ const (
 )
 
 // BenchmarkAgentIdle measures an agent and node_exporter on the same eight ports, at the same time.
+//
+// The kernel maps a program in whole pieces of its page cache, and the linker leaves larger ones than
+// reading does. So the agent is measured as it is loaded after a boot, and beside it as just linked.
 func BenchmarkAgentIdle(b *testing.B) {
 	const scrapeInterval = 15
 	program, r := testkit.Need(b, "prometheus-node-exporter"), newAgentRig(b)
+	fresh := r.startNode(2)
+	r.binary = uncachedCopy(b, r.binary)
 	n := r.startNodes(1)[0]
 	exporter := testkit.Launch(b, exec.Command(program, "--web.listen-address=127.0.0.1:0", "--path.sysfs="+n.root+"/sys",
 		"--collector.disable-defaults", "--collector.infiniband"))
@@ -44,7 +53,7 @@ func BenchmarkAgentIdle(b *testing.B) {
 	scrape()
 	time.Sleep(agentWarmUp)
 
-	peers := map[string]*testkit.Process{"agent": n.agent, "exporter": exporter}
+	peers := map[string]*testkit.Process{"agent": n.agent, "just-linked": fresh.agent, "exporter": exporter}
 	before, most, started := map[string]time.Duration{}, map[string]float64{}, time.Now()
 	for name, p := range peers {
 		before[name] = processorTime(b, p)
@@ -67,6 +76,16 @@ func BenchmarkAgentIdle(b *testing.B) {
 	if found, err := r.incidents(n.Name, ""); err != nil || len(found) > 0 {
 		b.Errorf("the healthy node has %+v, %v", found, err)
 	}
+}
+
+func uncachedCopy(b *testing.B, program string) string {
+	data, err := os.ReadFile(program)
+	testkit.Must(b, err)
+	file, err := os.OpenFile(b.TempDir()+"/rdmawatch", os.O_WRONLY|os.O_CREATE, 0o755)
+	testkit.Must(b, err)
+	_, err = file.Write(data)
+	testkit.Must(b, errors.Join(err, file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close()))
+	return file.Name()
 }
 
 // awaitLines waits until a node's incidents count so many firmware time-outs, and returns the agent's largest size meanwhile.
