@@ -95,3 +95,16 @@ func TestScriptsPassShellcheck(t *testing.T) {
 	run(t, "shellcheck", "collect.sh", "slurm/healthcheck.sh")
 	run(t, "shellcheck", "--shell", "bash", "slurm/rdmawatch.nhc")
 }
+
+func TestNATSAcceptsItsConfigurationWithTheUsersList(t *testing.T) {
+	t.Parallel()
+	dir, h := t.TempDir(), head{t, t.TempDir()}
+	h.run("certs", "create")
+	h.run("certs", "issue", "nats1", "--out", dir)
+	h.run("enroll", "gpu[001-016].rack_1", "--out", dir)
+	h.run("enroll", "--shared", "image", "--out", dir)
+	h.run("enroll", "--analyzer", "analyzer", "--out", dir)
+	testkit.Write(t, dir+"/rdmawatch-users.conf", h.run("credentials", "nats-users"))
+	testkit.Write(t, dir+"/site.conf", strings.ReplaceAll(read(t, "nats/site.conf"), "/etc/nats/tls", dir))
+	run(t, testkit.NATSServer(t), "-t", "-c", testkit.Write(t, dir+"/nats.conf", read(t, "nats/nats.conf")))
+}

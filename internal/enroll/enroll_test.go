@@ -105,7 +105,10 @@ func TestUnreadableRosterIsLeftAloneAndTheOldOneHolds(t *testing.T) {
 	s := newSite(t)
 	s.enroll(s.request("n1"))
 	s.admitted()
-	for content, want := range map[string]string{`{"format":2}`: "has format 2", `{"format":1,"cred`: "credentials.json"} {
+	for content, want := range map[string]string{
+		`{"format":2}`: "has format 2", `{"format":1,"cred`: "credentials.json",
+		`{"format":1,"credentials":[{"name":"","role":"node","key":"U"}]}`: "credential 1 lacks",
+	} {
 		testkit.Write(t, s.path(), content)
 		_, err := s.Enroll(s.request("n2"))
 		_, startErr := s.Follow(testkit.Logger(t))

@@ -17,6 +17,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/internal/hostlist"
+	"github.com/rdmawatch/rdmawatch/model"
 )
 
 // rosterFormat is the version of the file. New fields do not change it.
@@ -53,6 +54,12 @@ func (r Roster) List() ([]Credential, error) {
 		return nil, nil
 	} else if err == nil && stored.Format != rosterFormat {
 		return nil, fmt.Errorf("%s has format %d, where this build reads %d", r.path(), stored.Format, rosterFormat)
+	}
+	// Permissions are made from these, and an empty name there would stand for every node.
+	for i, c := range stored.Credentials {
+		if !model.ValidNodeName(c.Name) || c.Key == "" || !slices.Contains([]bus.Role{bus.RoleNode, bus.RoleShared, bus.RoleAnalyzer}, c.Role) {
+			return nil, fmt.Errorf("%s: credential %d lacks a valid name, role or key", r.path(), i+1)
+		}
 	}
 	return stored.Credentials, err
 }
