@@ -31,7 +31,6 @@ compute:
   hosts: {n1.example.org: , n2: , stranger: , head: }
   vars:
     ansible_connection: local
-    ansible_become: false
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     ansible_remote_tmp: `+dir+`/tmp
     rdmawatch_root: "`+dir+`/{{ inventory_hostname_short }}"

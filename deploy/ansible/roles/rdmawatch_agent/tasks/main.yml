@@ -3,18 +3,20 @@
     path: "{{ rdmawatch_root }}/var/lib/rdmawatch/analyzer"
   register: rdmawatch_analyzer
 
-- name: Check what was given
-  ansible.builtin.assert:
-    that: "{{ item.holds }}"
-    fail_msg: "{{ item.otherwise }}"
-    quiet: true
-  loop:
-    - holds: "{{ rdmawatch_nats | length > 0 }}"
-      otherwise: Set rdmawatch_nats, such as to tls://head:4222.
-    - holds: "{{ rdmawatch_credential is file }}"
-      otherwise: There is no {{ rdmawatch_credential }}. Run rdmawatch enroll {{ rdmawatch_node }}.
-    - holds: "{{ not rdmawatch_analyzer.stat.exists }}"
-      otherwise: This host has an analyzer, whose settings would be overwritten. Leave it out.
+- name: Refuse a host that has one
+  ansible.builtin.fail:
+    msg: This host has an analyzer, whose settings would be overwritten. Leave it out.
+  when: rdmawatch_analyzer.stat.exists
+
+- name: Insist on an address
+  ansible.builtin.fail:
+    msg: Set rdmawatch_nats, such as to tls://head:4222.
+  when: rdmawatch_nats | length == 0
+
+- name: Insist on a credential
+  ansible.builtin.fail:
+    msg: There is no {{ rdmawatch_credential }}. Run rdmawatch enroll {{ rdmawatch_node }}.
+  when: rdmawatch_credential is not file
 
 - name: Install the package
   ansible.builtin.import_tasks: package.yml
