@@ -34,6 +34,12 @@ linters:
         nats:
           files: ["!**/internal/bus/*.go", "!$test"]
           deny: [{pkg: github.com/nats-io, desc: NATS sits behind internal/bus}]
+        viper:
+          files: ["!**/internal/config/*.go"]
+          deny: [{pkg: github.com/spf13/viper, desc: Viper sits behind internal/config}]
+        rdmamap:
+          files: ["!**/rdma/internal/discover/*.go"]
+          deny: [{pkg: github.com/Mellanox/rdmamap, desc: rdmamap sits behind rdma/internal/discover}]
         badger:
           files: ["!**/store/*.go"]
           deny: [{pkg: github.com/dgraph-io, desc: Badger sits behind store}]

@@ -31,3 +31,5 @@ func (o outbox) Open() (incidents []model.Incident) {
 	})
 	return incidents
 }
+
+func (o outbox) Changed() <-chan struct{} { return o.nextChange() }

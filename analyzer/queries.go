@@ -23,8 +23,8 @@ func (s *Service) Ready() (ready bool) {
 	return ready
 }
 
-// Changed returns a channel that is closed at the next commit.
-func (s *Service) Changed() (changed <-chan struct{}) {
+// nextChange returns a channel that is closed at the next commit, or change of role.
+func (s *Service) nextChange() (changed <-chan struct{}) {
 	s.locked(func() { changed = s.changed })
 	return changed
 }
@@ -35,7 +35,7 @@ func (s *Service) publishAndWait(ctx context.Context, message control.Message) e
 	defer cancel()
 	seq, err := s.options.Conn.PublishControl(ctx, message)
 	for err == nil {
-		changed, done := s.Changed(), false
+		changed, done := s.nextChange(), false
 		if s.locked(func() { done = s.caughtUp && s.checkpoint.Seq >= seq }); done {
 			return nil
 		}

@@ -67,7 +67,7 @@ type Port struct {
 	// Switch is set on a switch's port.
 	Switch bool `json:"switch,omitempty"`
 
-	// Configured is the link layer that the firmware is set to.
+	// Configured is the link layer that the firmware or, on Windows, the driver is set to.
 	Configured LinkLayer `json:"configured,omitempty"`
 	// ConfigPending is set while Configured waits for a reboot.
 	ConfigPending bool `json:"config_pending,omitempty"`

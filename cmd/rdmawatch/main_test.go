@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -25,6 +26,8 @@ import (
 
 // TestMain puts this program on the PATH as rdmawatch, so that tests run it as a process.
 func TestMain(m *testing.M) {
+	// These tests mostly wait for hold times, so more of them fit than there are cores. -parallel still overrides it.
+	_ = flag.Set("test.parallel", "6") // the testing package has defined it
 	testscript.Main(m, map[string]func(){"rdmawatch": main})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -129,6 +130,20 @@ func TestAPIGuardsAndPages(t *testing.T) {
 	testkit.Eventually(t, "five incidents", func() bool { return len(c.incidents()) == 5 })
 	base, auth := c.endpoint().HTTP, []string{"Authorization", c.bearer()}
 	_, code, _ := strings.Cut(strings.TrimSpace(c.ask("web")), "sign-in/")
+	readToken, err := files.ReadSecret(c.data() + "/analyzer/read.token")
+	testkit.Must(t, err)
+	reader := []string{"Authorization", "Bearer " + readToken}
+	// This request never ends, and is cut off while the others are made.
+	slow, err := net.Dial("tcp", strings.TrimPrefix(base, "http://"))
+	testkit.Must(t, err)
+	defer slow.Close()
+	fmt.Fprint(slow, "GET /healthz HTTP/1.1\r\n")
+	defer func() {
+		testkit.Must(t, slow.SetReadDeadline(time.Now().Add(time.Minute)))
+		if _, err := io.ReadAll(slow); err != nil {
+			t.Errorf("a request that never ends is not cut off: %v", err)
+		}
+	}()
 	for _, test := range []struct {
 		method, path, body string
 		headers            []string
@@ -142,13 +157,20 @@ func TestAPIGuardsAndPages(t *testing.T) {
 		{"POST", "/api/v1/silences", `{"hosts":"n1","for":"1h"}`, append(auth, "Origin", "http://elsewhere.example"), 403},
 		{"POST", "/api/v1/silences", `{"hosts":"n[0-999999]","for":"1h"}`, auth, 400},
 		{"POST", "/api/v1/silences", `{"text":"` + strings.Repeat("x", 100_000), auth, 413},
+		{"GET", "/api/v1/incidents?text=" + strings.Repeat("x", 100_000), "", auth, 431},
+		{"GET", "/api/v1/incidents?node=n[0-999]x[0-999]", "", auth, 400},
+		{"GET", "/api/v1/incidents", "", reader, 200},
+		{"POST", "/api/v1/silences", `{"hosts":"n1","for":"1h"}`, reader, 403},
+		{"DELETE", "/api/v1/silences/x", "", reader, 403},
+		{"POST", "/api/v1/sign-in-codes", "", reader, 403},
+		{"POST", "/api/v1/backup", "", nil, 401},
 		{"GET", "/api/v1/incidents?limit=1001", "", auth, 400},
 		{"GET", "/api/v1/incidents?nodes=n1", "", auth, 400},
 		{"POST", "/api/v1/sign-in", `{"code":"` + code + `"}`, nil, 200},
 		{"POST", "/api/v1/sign-in", `{"code":"` + code + `"}`, nil, 401},
 	} {
 		if got, answer := fetch(t, test.method, base+test.path, test.body, test.headers...); got != test.want {
-			t.Errorf("%s %s: %d %.200s, want %d", test.method, test.path, got, answer, test.want)
+			t.Errorf("%s %.80s: %d %.200s, want %d", test.method, test.path, got, answer, test.want)
 		}
 	}
 	seen, pages := map[string]bool{}, 0

@@ -28,7 +28,7 @@ func analyzerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "analyzer", Short: "Turn the agents' events into incidents and alerts", Args: cobra.NoArgs,
 		Long:    "Turn the agents' events into incidents and alerts. SIGHUP reloads the rules and expectations.",
-		Example: "  rdmawatch analyzer --nats-listen :4222 --tls-cert head.pem --tls-key head.key",
+		Example: "  rdmawatch certs create\n  rdmawatch analyzer --nats-listen :4222",
 		RunE: run(untilSignal(func(ctx context.Context, c *call) error {
 			head, err := c.startAnalyzer(ctx)
 			if err != nil {
@@ -47,7 +47,7 @@ func analyzerCommand() *cobra.Command {
 func agentCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "agent", Short: "Watch this node and report to the analyzer", Args: cobra.NoArgs,
-		Example: "  rdmawatch agent --nats tls://head:4222 --creds agent.creds --tls-ca ca.pem",
+		Example: "  rdmawatch agent --nats tls://head:4222 --creds gpu001.creds",
 		RunE:    run(untilSignal(func(ctx context.Context, c *call) error { return c.runAgent(ctx, nil) })),
 	}
 	addDaemonFlags(command)

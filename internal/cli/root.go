@@ -130,7 +130,7 @@ func run(body func(context.Context, *call) error) func(*cobra.Command, []string)
 }
 
 func (c *call) loadConfig() (config.Config, error) {
-	return config.Load(config.FileToLoad(c.command.Flag("config").Value.String()), c.command.Flags())
+	return config.Load(c.command.Flag("config").Value.String(), c.command.Flags())
 }
 
 // notef tells the user something that is no result.

@@ -2,11 +2,10 @@
 // file, in that order of precedence. docs/configuration.md describes each.
 package config
 
-// The default addresses and file.
+// The default addresses.
 const (
 	DefaultNATSListen = "127.0.0.1:4222"
 	DefaultHTTPListen = "127.0.0.1:9477"
-	DefaultFile       = "/etc/rdmawatch/config.yaml"
 )
 
 // Config is every setting. A key's flag has dashes for its underscores, and its variable is in capitals.

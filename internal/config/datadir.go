@@ -13,20 +13,6 @@ var (
 	SystemFile = systemFile()
 )
 
-// FileToLoad returns Load's file, given the one that a flag names. On Windows
-// it keeps Load from DefaultFile, which any user could create there.
-func FileToLoad(named string) string {
-	if named != "" || SystemFile == DefaultFile || os.Getenv(envPrefix+"_CONFIG") != "" {
-		return named
-	}
-	file, err := os.Open(SystemFile)
-	if err != nil {
-		return os.DevNull
-	}
-	defer file.Close()
-	return SystemFile
-}
-
 func defaultDataDir() string {
 	home, err := os.UserHomeDir()
 	switch state := os.Getenv("XDG_STATE_HOME"); {

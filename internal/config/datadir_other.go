@@ -3,4 +3,4 @@
 package config
 
 func systemDataDir() string { return "/var/lib/rdmawatch" }
-func systemFile() string    { return DefaultFile }
+func systemFile() string    { return "/etc/rdmawatch/config.yaml" }

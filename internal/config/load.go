@@ -58,7 +58,7 @@ func AddFlag(flags *pflag.FlagSet, key, usage string) {
 	flags.Lookup(flagName(key)).Annotations = map[string][]string{settingMark: nil}
 }
 
-// Load reads and checks the settings. file is "" for RDMAWATCH_CONFIG or, if it exists, DefaultFile.
+// Load reads and checks the settings. file is "" for RDMAWATCH_CONFIG or, if it exists, SystemFile.
 func Load(file string, flags *pflag.FlagSet) (Config, error) {
 	c := Default()
 	if err := c.readFile(cmp.Or(file, os.Getenv(envPrefix+"_CONFIG"))); err != nil {
@@ -109,7 +109,7 @@ func assign(field reflect.Value, text string) (err error) {
 }
 
 func (c *Config) readFile(path string) error {
-	file, err := os.Open(cmp.Or(path, DefaultFile))
+	file, err := os.Open(cmp.Or(path, SystemFile))
 	// The system's file may be for root alone, and a user has a data directory of their own.
 	if path == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) {
 		return nil
