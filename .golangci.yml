@@ -10,7 +10,7 @@ linters:
     depguard:
       rules:
         model:
-          files: ["**/model/*.go"]
+          files: ["**/model/*.go", "!$test"]
           deny: [{pkg: github.com/rdmawatch, desc: the vocabulary imports nothing of ours}]
         lower-layers:
           files: ["**/rdma/**", "**/rules/*.go", "**/store/*.go"]

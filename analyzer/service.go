@@ -17,6 +17,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/notify"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
+	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 	"github.com/rdmawatch/rdmawatch/store"
 )
@@ -87,12 +88,22 @@ func (s *Service) reload() error {
 	}
 	restored := engine.New(catalogue)
 	checkpoint, err := s.options.Store.Load(restored.Restore)
+	if err == nil {
+		err = restored.Resume(s.fetchIncident)
+	}
 	if s.stale = err != nil; s.stale {
 		return fmt.Errorf("load the store: %w", err)
 	}
-	restored.Resume()
 	s.engine, s.checkpoint = restored, checkpoint
 	return nil
+}
+
+func (s *Service) fetchIncident(id string) (*model.Incident, error) {
+	incident, err := s.options.Store.Incident(id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil //nolint:nilnil // the engine takes that for gone
+	}
+	return &incident, err
 }
 
 // Run works until ctx ends. While NATS is away or the disk is full, it waits and tries again.

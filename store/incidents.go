@@ -2,13 +2,13 @@ package store
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/rdmawatch/rdmawatch/model"
 )

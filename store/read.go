@@ -1,10 +1,10 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 
 	"github.com/dgraph-io/badger/v4"
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/s2"
 )
 

@@ -75,7 +75,9 @@ func Open(dir string, logger *slog.Logger) (*Store, error) {
 	// after compactions, which bare keys would hardly ever cause. They are compressed one by one.
 	s.db, err = badger.Open(badger.DefaultOptions(dir).WithSyncWrites(true).WithLogger(badgerLogger{logger}).
 		WithMemTableSize(memTableBytes).WithNumMemtables(2).WithValueThreshold(64 << 10).WithValueLogFileSize(64 << 20).
-		WithCompression(options.None).WithBlockCacheSize(0).WithNumLevelZeroTables(3).WithNumCompactors(2).
+		WithCompression(options.None).WithBlockCacheSize(0).WithNumCompactors(2).
+		// With four tables on level 0, Badger would merge them among themselves in a buffer of 256 MiB.
+		WithNumLevelZeroTables(2).WithNumLevelZeroTablesStall(3).
 		WithDetectConflicts(false).WithMetricsEnabled(false))
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)

@@ -2,12 +2,12 @@ package store
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/dgraph-io/badger/v4"
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/s2"
 )
 
@@ -21,6 +21,7 @@ type writer struct {
 	before  *badger.Txn
 	records []record
 	usage   usage
+	scratch []byte
 	err     error
 }
 
@@ -32,7 +33,8 @@ func (w *writer) note(err error) {
 
 // set returns the size that the record takes.
 func (w *writer) set(key string, value []byte) int64 {
-	packed := s2.Encode(nil, value)
+	w.scratch = s2.Encode(w.scratch[:cap(w.scratch)], value)
+	packed := slices.Clone(w.scratch)
 	w.records = append(w.records, record{key: key, value: packed})
 	return int64(len(key) + len(packed))
 }

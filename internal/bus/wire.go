@@ -5,11 +5,14 @@ package bus
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"encoding/json"
+
+	quickjson "github.com/go-json-experiment/json/v1"
 
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
@@ -86,7 +89,7 @@ func (e *NewerFormatError) Error() string {
 // answer goes, so arriving on a subject proves nothing about who sent a message.
 func (s subjects) decode(subject string, data []byte) (envelope, error) {
 	var e envelope
-	switch err := json.Unmarshal(data, &e); {
+	switch err := quickjson.Unmarshal(data, &e); {
 	case e.Format > wireFormat:
 		return envelope{}, &NewerFormatError{subject, e.Format, subject == s.control()}
 	case err != nil:

@@ -35,8 +35,10 @@ type addressBook map[string][]*node
 // it, and a host name short and in lower case.
 func canonical(name string) string {
 	name, _, _ = strings.Cut(name, "@")
-	if ip, err := netip.ParseAddr(name); err == nil {
-		return ip.WithZone("").Unmap().String()
+	if strings.ContainsAny(name, ".:") {
+		if ip, err := netip.ParseAddr(name); err == nil {
+			return ip.WithZone("").Unmap().String()
+		}
 	}
 	short, _, _ := strings.Cut(name, ".")
 	return strings.ToLower(short)
@@ -46,7 +48,7 @@ func lidAddress(lid int) string { return "lid " + strconv.Itoa(lid) }
 
 // numberAddress spells a LID or GUID from a log line as the book does.
 func numberAddress(kind, text string) string {
-	number, err := strconv.ParseUint(text, 0, 64)
+	number, err := strconv.ParseUint(cmp.Or(text, "0"), 0, 64)
 	switch {
 	case err != nil || number == 0:
 		return ""

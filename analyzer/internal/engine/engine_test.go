@@ -24,6 +24,7 @@ type rig struct {
 	now    time.Time
 	seq    map[string]uint64
 	stored map[string][]byte
+	kept   map[string]model.Incident
 	inputs []Input
 	alerts []string
 }
@@ -32,7 +33,7 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	catalogue, err := rules.New(nil)
 	testkit.Must(t, err)
-	return &rig{Engine: New(catalogue), t: t, now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), seq: map[string]uint64{}, stored: map[string][]byte{}}
+	return &rig{Engine: New(catalogue), t: t, now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), seq: map[string]uint64{}, stored: map[string][]byte{}, kept: map[string]model.Incident{}}
 }
 
 func (r *rig) apply(in Input) {
@@ -43,6 +44,9 @@ func (r *rig) apply(in Input) {
 	testkit.Must(r.t, err)
 	maps.Copy(r.stored, changes.State)
 	maps.DeleteFunc(r.stored, func(_ string, value []byte) bool { return value == nil })
+	for _, incident := range changes.Incidents {
+		r.kept[incident.ID] = incident
+	}
 	for _, alert := range changes.Alerts {
 		r.alerts = append(r.alerts, fmt.Sprint(alert.Change, " ", alert.Incident.Signature))
 	}
@@ -281,7 +285,7 @@ func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
 			for key, data := range restarted.stored {
 				testkit.Must(t, restarted.Restore(key, data))
 			}
-			restarted.Resume()
+			testkit.Must(t, restarted.Resume(func(id string) (*model.Incident, error) { return new(restarted.kept[id]), nil }))
 		}
 		restarted.apply(in)
 	}
@@ -300,5 +304,24 @@ func TestEvidenceKeepsTheFirstAndTheLatest(t *testing.T) {
 	got := r.Incidents()[0]
 	if e := got.Evidence; got.Count != 500 || len(e) != mostEvidence || e[0].Line != 1 || e[len(e)-1].Line != 500 || len(e[0].Text) > 1000 {
 		t.Errorf("a count of %d, with %d pieces of evidence", got.Count, len(e))
+	}
+}
+
+func TestResolvedIncidentThatRetentionHasTakenIsForgotten(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", reading(), reading(fdr))
+	r.wait(time.Minute)
+	r.send("n1", reading())
+	r.wait(time.Hour)
+	r.expect("opened link.speed-degraded", "resolved link.speed-degraded")
+	r.Engine = New(r.catalogue)
+	for key, data := range r.stored {
+		testkit.Must(t, r.Restore(key, data))
+	}
+	testkit.Must(t, r.Resume(func(string) (gone *model.Incident, err error) { return gone, err }))
+	r.send("n1", reading(fdr))
+	r.wait(48 * time.Hour)
+	if r.expect("opened link.speed-degraded"); len(r.kept) != 2 {
+		t.Errorf("want a new incident beside the old: %+v", r.kept)
 	}
 }

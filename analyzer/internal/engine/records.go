@@ -2,11 +2,12 @@ package engine
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -79,6 +80,7 @@ func (e *Engine) TakeChanges() (Changes, error) {
 		changes.Incidents = append(changes.Incidents, cloneIncident(e.changes.incidents[id]))
 	}
 	e.changes = newChangeSet()
+	e.changes.events = make([]model.NodeEvent, 0, len(changes.Events))
 	return changes, nil
 }
 
@@ -151,8 +153,20 @@ func (e *Engine) Restore(key string, data []byte) (err error) {
 	return nil
 }
 
-// Resume builds the indexes and timers of the records that have been restored.
-func (e *Engine) Resume() {
+// Resume gives the restored records their incidents, and builds the indexes and timers.
+// fetch returns nil for a resolved incident that retention has taken.
+func (e *Engine) Resume(fetch func(id string) (*model.Incident, error)) (err error) {
+	for _, t := range e.tracks {
+		if t.IncidentID == "" {
+			continue
+		}
+		if t.Incident, err = fetch(t.IncidentID); err != nil {
+			return err
+		} else if t.Incident == nil {
+			t.forgetIncident()
+			e.save(t)
+		}
+	}
 	for _, n := range e.nodes {
 		e.book.add(n)
 		e.fleet.add(n, 1)
@@ -163,6 +177,7 @@ func (e *Engine) Resume() {
 		e.index(t)
 	}
 	e.setTimers()
+	return nil
 }
 
 func (e *Engine) setTimers() {

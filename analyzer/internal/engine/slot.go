@@ -147,10 +147,10 @@ func (s *slot) learn(before model.Port) {
 
 // slotsNamed returns the slots that a log line's fields can mean.
 func (n *node) slotsNamed(fields map[string]string) []*slot {
-	if n == nil {
+	if n == nil || fields["netdev"]+fields["device"]+fields["pci"] == "" {
 		return nil
 	}
-	number, _ := strconv.Atoi(fields["port"])
+	number := portIn(fields)
 	for _, matches := range []func(p model.Port) bool{
 		func(p model.Port) bool {
 			return slices.ContainsFunc(p.Netdevs, func(d model.Netdev) bool { return d.Name == fields["netdev"] })

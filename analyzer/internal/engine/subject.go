@@ -88,7 +88,7 @@ func (e *Engine) subjectOfLine(rule *rules.Rule, author string, fields map[strin
 // describeFrom names a subject by a line's own words, where no reading has the port.
 func (about *subject) describeFrom(rule *rules.Rule, fields map[string]string) {
 	about.Device = cmp.Or(fields["device"], fields["netdev"], fields["pci"])
-	about.Port, _ = strconv.Atoi(fields["port"])
+	about.Port = portIn(fields)
 	switch rule.Subject {
 	case rules.SubjectPort:
 		about.Part = cmp.Or(fields["pci"], about.Device) + "/" + strconv.Itoa(max(about.Port, 1))
@@ -105,7 +105,7 @@ func (e *Engine) subjectAtAddress(rule *rules.Rule, name string, fields map[stri
 		return subjectOf(rule, n.Name, n.slot(key))
 	}
 	about := subject{Node: canonical(fields["described"]), Device: strings.ReplaceAll(name, " ", "")}
-	about.Port, _ = strconv.Atoi(fields["port"])
+	about.Port = portIn(fields)
 	about.Part = about.Device + "/" + strconv.Itoa(about.Port)
 	return about
 }
@@ -123,4 +123,10 @@ func (e *Engine) findPeer(about *subject, fields map[string]string, at time.Time
 	if about.Peer == "" && fields["peer_rank"] != "" {
 		about.Peer = "rank " + fields["peer_rank"]
 	}
+}
+
+// portIn returns the port that a line names, or 0.
+func portIn(fields map[string]string) int {
+	number, _ := strconv.Atoi(cmp.Or(fields["port"], "0")) // an error would allocate, for most lines
+	return number
 }

@@ -21,9 +21,11 @@ const (
 
 // track follows one rule on one subject, from the first clue until its incident is forgotten.
 type track struct {
-	Rule     string          `json:"rule"`
-	About    subject         `json:"about"`
-	Incident *model.Incident `json:"incident,omitempty"`
+	Rule  string  `json:"rule"`
+	About subject `json:"about"`
+	// The incident is a record of its own, so that it is not stored twice.
+	Incident   *model.Incident `json:"-"`
+	IncidentID string          `json:"incident,omitempty"`
 
 	// Lasting is set while a condition on a state is true.
 	Lasting *lasting `json:"lasting,omitempty"`
@@ -55,6 +57,10 @@ func (t *track) key() string {
 		t.knownKey = trackKey(t.Rule, t.About)
 	}
 	return t.knownKey
+}
+
+func (t *track) forgetIncident() {
+	*t = track{Rule: t.Rule, About: t.About, Lasting: t.Lasting, Clues: t.Clues}
 }
 
 func (t *track) isOpen() bool { return t.Incident != nil && t.Incident.State != model.Resolved }
@@ -159,7 +165,7 @@ func (e *Engine) advance(t *track) {
 	}
 	if e.isDue(t.ForgetAt) {
 		delete(e.incidents, t.Incident.ID)
-		*t = track{Rule: t.Rule, About: t.About, Lasting: t.Lasting, Clues: t.Clues}
+		t.forgetIncident()
 	}
 	e.save(t)
 }
@@ -202,6 +208,7 @@ func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
 	fresh := !t.isOpen()
 	if t.Incident == nil {
 		t.Incident = &model.Incident{ID: e.incidentID(t), Signature: rule.ID}
+		t.IncidentID = t.Incident.ID
 		e.index(t)
 	}
 	incident := t.Incident
