@@ -15,13 +15,16 @@ const (
 	// batchBytes is half of NATS' default limit.
 	batchBytes     = 512 << 10
 	requestTimeout = 5 * time.Second
-	retryInterval  = 250 * time.Millisecond
+	// After so long without a first briefing, what the agent said at its start may be lost.
+	unbriefedPatience = 20 * time.Second
+	retryInterval     = 250 * time.Millisecond
 )
 
 // link is the agent's traffic with NATS.
 type link struct {
 	*Agent
-	conn *bus.Conn
+	conn    *bus.Conn
+	started time.Time
 	// briefed is closed once the rules are the analyzer's, or it has had its time.
 	briefed chan struct{}
 	brief   func()
@@ -33,7 +36,7 @@ type link struct {
 }
 
 func newLink(a *Agent, conn *bus.Conn) *link {
-	l := &link{Agent: a, conn: conn, briefed: make(chan struct{})}
+	l := &link{Agent: a, conn: conn, started: time.Now(), briefed: make(chan struct{})}
 	l.brief = sync.OnceFunc(func() { close(l.briefed) })
 	time.AfterFunc(briefingPatience, l.brief)
 	return l
@@ -83,7 +86,7 @@ func (l *link) publish(ctx context.Context) {
 			l.options.Logger.Warn("cannot publish, so events wait in the spool", "reason", err)
 		}
 		failures++
-		clock.Sleep(ctx, retryInterval*time.Duration(min(failures, 8)))
+		clock.Sleep(ctx, max(retryInterval*time.Duration(min(failures, 8)), bus.Backoff(err)))
 	}
 }
 
@@ -108,33 +111,35 @@ func (l *link) flush() {
 func (l *link) beat(ctx context.Context) {
 	defer l.brief()
 	var offered <-chan struct{}
-	for started := time.Now(); ; {
+	briefings, _ := l.conn.Briefings() // it fails only if the connection is closed already
+	for {
 		heartbeat := bus.Heartbeat{
 			Node: l.options.Node, Epoch: l.spool.Epoch(), Clock: time.Now(), Backlog: l.spool.Backlog(),
-			RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest, Stuck: l.checkSpool(),
+			Generation: l.generation, RulesDigest: l.rulesDigest, LearnedDigest: l.learnedDigest, PlanDigest: l.planDigest, Stuck: l.checkSpool(),
 		}
 		if heartbeat.Probes.Released = l.prober == nil; l.prober != nil {
 			heartbeat.Probes, offered = l.prober.Offer(), l.prober.Offered()
 		}
-		requestCtx, cancel := context.WithTimeout(ctx, min(requestTimeout, l.options.HeartbeatInterval+time.Second))
-		briefing, err := l.conn.SendHeartbeat(requestCtx, heartbeat)
-		cancel()
-		if err == nil {
-			l.follow(ctx, briefing)
-		}
+		_ = l.conn.SendHeartbeat(heartbeat) // the connection tells of its own troubles
 		if count := l.sink.shedder.confess(l.spool); count > 0 {
 			l.options.Logger.Warn("the spool was full, and shed records", "count", count)
 			l.restate(ctx)
 		}
 		interval := time.Until(clock.Next(l.options.HeartbeatInterval))
-		if l.learnedDigest == "" && time.Since(started) < briefingPatience {
+		if l.learnedDigest == "" && time.Since(l.started) < briefingPatience {
 			interval = min(interval, briefingPatience/20)
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		case <-offered:
+		for due, waiting := time.After(interval), true; waiting; {
+			select {
+			case <-ctx.Done():
+				return
+			case briefing := <-briefings:
+				l.follow(ctx, briefing)
+			case <-due:
+				waiting = false
+			case <-offered:
+				waiting = false
+			}
 		}
 	}
 }
@@ -177,7 +182,7 @@ func (l *link) follow(ctx context.Context, briefing bus.Briefing) {
 		}
 	}
 	// The analyzer may have lost what it knew of this node.
-	if briefing.Generation != l.generation && l.generation != "" {
+	if briefing.Generation != l.generation && (l.generation != "" || time.Since(l.started) > unbriefedPatience) {
 		l.restate(ctx)
 	}
 	l.generation = briefing.Generation

@@ -29,8 +29,10 @@ type shedder struct {
 	mutex sync.Mutex
 	// waiting holds the kinds of event that were stored since the spool was last empty.
 	waiting map[uint64]bool
-	count   uint64
-	loaded  bool
+	// latest holds the kind of the last reading that was stored of each state.
+	latest map[string]uint64
+	count  uint64
+	loaded bool
 }
 
 func (s *shedder) load(into *spool.Spool) {
@@ -47,13 +49,19 @@ func (s *shedder) store(into *spool.Spool, events []model.Event, cursors spool.C
 	s.load(into)
 	fill := into.Fill()
 	if fill == 0 || len(s.waiting) >= mostKinds || s.waiting == nil {
-		s.waiting = map[uint64]bool{}
+		s.waiting, s.latest = map[uint64]bool{}, map[string]uint64{}
 	}
 	var kept []model.Event
-	kinds := map[uint64]bool{}
+	kinds, latest := map[uint64]bool{}, maps.Clone(s.latest)
 	for _, event := range events {
-		if kind, routine := kindOf(event); fill < tightFill || !routine && !s.waiting[kind] && !kinds[kind] {
-			kept, kinds[kind] = append(kept, event), true
+		kind, routine := kindOf(event)
+		state, repeats := stateOf(event), s.waiting[kind] || kinds[kind]
+		// A return to an earlier state is news.
+		if state != "" {
+			repeats = latest[state] == kind
+		}
+		if fill < tightFill || !routine && !repeats {
+			kept, kinds[kind], latest[state] = append(kept, event), true, kind
 		}
 	}
 	err := s.append(into, kept, weigh(events)-weigh(kept), cursors)
@@ -62,6 +70,7 @@ func (s *shedder) store(into *spool.Spool, events []model.Event, cursors spool.C
 	}
 	if err == nil {
 		maps.Copy(s.waiting, kinds)
+		s.latest = latest
 	}
 	return err
 }
@@ -136,6 +145,17 @@ func kindOf(event model.Event) (kind uint64, routine bool) {
 	}
 	event.Time = time.Time{}
 	return hashOf(event), false
+}
+
+// stateOf names what an event is a reading of, or is "" for an occurrence.
+func stateOf(event model.Event) string {
+	switch {
+	case event.Source != nil:
+		return "source " + event.Source.Name
+	case event.Host != nil || event.Paths != nil || event.Fabric != nil:
+		return event.Kind()
+	}
+	return ""
 }
 
 func hashOf[T any](value T) uint64 {

@@ -6,7 +6,11 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 )
+
+// briefingPause gathers heartbeats, which come by the thousand.
+const briefingPause = 10 * time.Millisecond
 
 // askers holds each node's latest heartbeat until it is answered.
 type askers struct {
@@ -17,7 +21,6 @@ type askers struct {
 
 type asker struct {
 	bus.Heartbeat
-	answer func(bus.Briefing)
 	// What the engine has to tell it.
 	generation string
 	paused     bool
@@ -25,12 +28,12 @@ type asker struct {
 }
 
 // hear never waits for the engine, or a busy analyzer would take the whole fleet for silent.
-func (s *Service) hear(heartbeat bus.Heartbeat, answer func(bus.Briefing)) {
+func (s *Service) hear(heartbeat bus.Heartbeat) {
 	s.presence.seeHeartbeat(heartbeat, s.options.SilentAfter)
 	s.offers.set(heartbeat.Node, heartbeat.Probes)
 	s.askers.mutex.Lock()
 	defer s.askers.mutex.Unlock()
-	s.askers.waiting[heartbeat.Node] = &asker{Heartbeat: heartbeat, answer: answer}
+	s.askers.waiting[heartbeat.Node] = &asker{Heartbeat: heartbeat}
 	select {
 	case s.askers.arrived <- struct{}{}:
 	default:
@@ -38,8 +41,8 @@ func (s *Service) hear(heartbeat bus.Heartbeat, answer func(bus.Briefing)) {
 }
 
 // keepBriefing answers heartbeats, all that wait at each turn of the engine's mutex.
-func (s *Service) keepBriefing(ctx context.Context) {
-	for {
+func (s *Service) keepBriefing(ctx context.Context, send func(node string, briefing bus.Briefing)) {
+	for clock.Sleep(ctx, briefingPause) {
 		select {
 		case <-ctx.Done():
 			return
@@ -52,7 +55,9 @@ func (s *Service) keepBriefing(ctx context.Context) {
 		// A standby only listens, so that it knows the fleet when it takes over.
 		if ruleSet, answers := s.consult(waiting); answers {
 			for _, a := range waiting {
-				a.answer(s.briefing(a, ruleSet))
+				if briefing := s.briefing(a, ruleSet); briefing != (bus.Briefing{Generation: a.Generation}) {
+					send(a.Node, briefing)
+				}
 			}
 		}
 	}

@@ -16,14 +16,14 @@ func TestHeartbeatsCountWhileTheEngineIsBusy(t *testing.T) {
 	defer db.Close()
 	s, err := New(Options{Store: db, Alone: true})
 	testkit.Must(t, err)
-	go s.keepBriefing(t.Context())
 
 	const nodes = 100
 	var answered atomic.Int32
+	go s.keepBriefing(t.Context(), func(string, bus.Briefing) { answered.Add(1) })
 	s.locked(func() {
 		go func() {
 			for i := range nodes {
-				s.hear(bus.Heartbeat{Node: fmt.Sprint("n", i)}, func(bus.Briefing) { answered.Add(1) })
+				s.hear(bus.Heartbeat{Node: fmt.Sprint("n", i), Generation: "of another past"})
 			}
 		}()
 		testkit.Eventually(t, "all to be heard", func() bool { return len(s.presence.all()) == nodes })

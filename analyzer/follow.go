@@ -94,7 +94,9 @@ func (s *Service) resume(ctx context.Context) (r *reading, err error) {
 		stamp, err := r.stream.StampOf(ctx, at.Seq)
 		// Without that message, only a new one shows for sure how long the stream is.
 		if err == nil && !stamp.Equal(at.Time) {
-			r.awaited, err = s.publishClock(ctx)
+			if r.awaited, err = s.publishClock(ctx); err == nil {
+				stamp, err = r.stream.StampOf(ctx, at.Seq) // agents may have filled its place meanwhile
+			}
 		}
 		if err != nil || stamp.Equal(at.Time) || stamp.IsZero() && at.Seq < r.awaited {
 			r.from = at.Seq + 1

@@ -65,6 +65,7 @@ type Service struct {
 	// problem says why reading has stopped.
 	problem string
 	role    role
+	doubted doubted
 	// suspected holds when each pair was last put among the suspects.
 	suspected map[[2]string]time.Time
 	// changed is closed, and replaced, at each commit and on becoming active.
@@ -108,12 +109,12 @@ func (s *Service) fetchIncident(id string) (*model.Incident, error) {
 
 // Run works until ctx ends. While NATS is away or the disk is full, it waits and tries again.
 func (s *Service) Run(ctx context.Context) error {
-	stop, err := s.options.Conn.ServeHeartbeats(s.hear)
+	stop, err := s.options.Conn.HearHeartbeats(s.hear)
 	if err != nil {
 		return err
 	}
 	var group sync.WaitGroup
-	group.Go(func() { s.keepBriefing(ctx) })
+	group.Go(func() { s.keepBriefing(ctx, s.options.Conn.Brief) })
 	group.Go(func() { s.watchPresence(ctx) })
 	group.Go(func() { s.testSuspects(ctx) })
 	group.Go(func() { s.trim(ctx) })

@@ -18,11 +18,20 @@ const (
 	streamName  = "the NATS stream"
 )
 
+// doubted finds a batch that cannot be stored, which would otherwise stop every analyzer for good.
+type doubted struct {
+	// Messages up to until get a step each.
+	until uint64
+	// stamp is set if that one failed alone. It is then skipped, and told as lost.
+	stamp time.Time
+}
+
 // step applies a message and those that wait behind it, and commits once. It returns the last one's stamp.
 func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Message) (time.Time, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	var delivered []store.Delivery
+	first := message.Seq
 	for count := 1; ; count++ {
 		// To skip what the active analyzer has acted on would make this one's incidents wrong for good.
 		if newer, is := errors.AsType[*bus.NewerFormatError](message.Malformed); is && newer.FromAnalyzer {
@@ -33,12 +42,17 @@ func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Messa
 			alert := model.Alert{Seq: receipt.Seq, Time: receipt.Time, Incident: model.Incident{ID: receipt.Incident}}
 			delivered = append(delivered, store.Delivery{Receiver: receipt.Receiver, Alert: alert})
 		}
-		if len(waiting) == 0 || s.engine.Pending() >= stepRecords || count >= stepRecords || len(delivered) > 0 {
+		if len(waiting) == 0 || message.Seq <= s.doubted.until || s.engine.Pending() >= stepRecords || count >= stepRecords || len(delivered) > 0 {
 			break
 		}
 		message = <-waiting
 	}
 	if err := s.commit(delivered); err != nil {
+		if errors.Is(err, store.ErrUnstorable) {
+			if s.doubted = (doubted{until: message.Seq}); first == message.Seq {
+				s.doubted.stamp = message.Time
+			}
+		}
 		return message.Time, err
 	}
 	s.lag = message.Pending
@@ -63,6 +77,9 @@ func (s *Service) apply(r *reading, message bus.Message) bool {
 	}
 	if newer, is := errors.AsType[*bus.NewerFormatError](message.Malformed); is {
 		in.Refused = &model.Loss{Source: streamName, Count: 1, Detail: newer.Error()}
+	}
+	if in.Batch != nil && message.Seq == s.doubted.until && message.Time.Equal(s.doubted.stamp) {
+		in.Batch, in.Refused = nil, &model.Loss{Source: "the agent on " + in.Batch.Node, Count: uint64(len(in.Batch.Events)), Detail: "they cannot be stored"}
 	}
 	s.checkpoint = store.Checkpoint{Stream: r.stream.ID, Seq: message.Seq, Time: message.Time}
 	s.engine.Apply(in)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -28,7 +29,9 @@ const fleetSize = 10_000
 
 // BenchmarkFleet has 10,000 agents, each on a connection of its own, start within ten seconds, idle, and then all lose a link at once.
 func BenchmarkFleet(b *testing.B) {
-	const startTime, idleTime = 10 * time.Second, 20 * time.Second
+	const startTime, idleTime = 10 * time.Second, 15 * time.Second
+	// Real agents bring their own processors, so these should take little of the analyzer's.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	h, fleet := startHead(b, ""), newFleet(b, fleetSize)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
@@ -43,19 +46,23 @@ func BenchmarkFleet(b *testing.B) {
 		clock.Sleep(ctx, time.Until(started.Add(startTime*time.Duration(i)/fleetSize)))
 		running.Go(func() {
 			conns[i] = connect(b, h.access(), a.name)
-			a.send(ctx, conns[i], a.introduction()...)
+			running.Go(func() { a.send(ctx, conns[i], a.introduction()...) })
 			a.live(ctx, conns[i], builtIn, sync.OnceFunc(func() { briefed.Add(1) }))
 		})
 	}
 	testkit.Eventually(b, "every agent to be known and briefed", func() bool {
 		return briefed.Load() == fleetSize && h.status().Ports[model.StateActive] == fleetSize*portsPerNode
 	})
-	b.ReportMetric(time.Since(started).Seconds(), "s-to-join")
+	report := func(value float64, unit string) {
+		b.ReportMetric(value, unit)
+		b.Logf("%.1f %s, at a peak of %.0f MB so far", value, unit, residentMB(b, h.Process, "VmHWM"))
+	}
+	report(time.Since(started).Seconds(), "s-to-join")
 
 	clock.Sleep(ctx, idleTime) // probe plans settle
 	before := processorTime(b, h.Process)
 	clock.Sleep(ctx, idleTime)
-	b.ReportMetric(100*float64(processorTime(b, h.Process)-before)/float64(idleTime), "idle-%core")
+	report(100*float64(processorTime(b, h.Process)-before)/float64(idleTime), "idle-%core")
 	if open := h.page("all=true").Incidents; len(open) > 0 {
 		b.Fatalf("a healthy fleet has %+v", open[0])
 	}
@@ -80,7 +87,7 @@ func BenchmarkFleet(b *testing.B) {
 			}
 			return len(roots) == 1 && len(roots[0].Affected) >= stage.nodes
 		})
-		b.ReportMetric(time.Since(failed).Seconds(), stage.unit)
+		report(time.Since(failed).Seconds(), stage.unit)
 	}
 	testkit.Eventually(b, "one root to explain all", func() bool { return len(h.page("roots=true&limit=2").Incidents) == 1 })
 	b.ReportMetric(residentMB(b, h.Process, "VmHWM"), "peak-MB")

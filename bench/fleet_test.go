@@ -122,10 +122,10 @@ func (a *simulated) send(ctx context.Context, conn *bus.Conn, events ...model.Ev
 		a.seq++
 		events[i].Seq, events[i].Time = a.seq, time.Now()
 	}
-	for ok := true; ok; ok = clock.Sleep(ctx, time.Second) {
+	for {
 		sendCtx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		err := conn.PublishBatch(sendCtx, model.Batch{Node: a.name, Epoch: "simulated", Events: events, Sent: time.Now()})
-		if cancel(); err == nil {
+		if cancel(); err == nil || !clock.Sleep(ctx, max(250*time.Millisecond, bus.Backoff(err))) {
 			return
 		}
 	}
@@ -153,44 +153,47 @@ func inParallel(fleet []*simulated, conns []*bus.Conn, turn func(*simulated, *bu
 	group.Wait()
 }
 
-// live sends heartbeats, takes rules and probe plans, renews probes with its peers and sends summaries, at a real agent's default intervals.
+// live sends heartbeats, takes briefings, renews probes with its peers and sends summaries, at a real agent's default intervals.
 func (a *simulated) live(ctx context.Context, conn *bus.Conn, rulesDigest string, briefed func()) {
-	const heartbeatInterval, summaryInterval = 5 * time.Second, 5 * time.Minute
+	const heartbeatInterval, renewInterval, summaryInterval = 5 * time.Second, 5 * time.Minute, 5 * time.Minute
 	heartbeat := bus.Heartbeat{Node: a.name, Epoch: "simulated", RulesDigest: rulesDigest}
 	for rail, port := range a.host.Ports {
 		offered := probe.Port{Device: port.Device, Number: port.Number, Address: fmt.Sprint("lid ", port.LID), Subnet: "fe80", Rail: rail}
 		heartbeat.Probes.Ports = append(heartbeat.Probes.Ports, offered)
 	}
-	// It fails only on a closed connection, and ends with that.
+	// These fail only on a closed connection, and end with that.
 	_, _ = conn.ServeProbes(func(probe.Handshake) probe.Answer { return probe.Answer{} }, func(probe.Test) probe.Answer { return probe.Answer{Refusal: "simulated"} })
+	briefings, _ := conn.Briefings()
 	var paths []model.Path
-	summaryAt := time.Now().Add(rand.N(summaryInterval))
-	for ok := true; ok; ok = clock.Sleep(ctx, heartbeatInterval) {
-		heartbeat.Clock = time.Now()
-		requestCtx, cancel := context.WithTimeout(ctx, heartbeatInterval)
-		briefing, _ := conn.SendHeartbeat(requestCtx, heartbeat) // the next one makes up for it
-		// Each of 24 paths is renewed every five minutes.
-		if rand.N(5*time.Minute) < time.Duration(len(paths))*heartbeatInterval {
-			_, _ = conn.Shake(requestCtx, paths[rand.IntN(len(paths))].Peer, probe.Handshake{Renew: "simulated"}) // a real agent ignores a failure too
-		}
-		cancel()
-		if briefing.Rules != nil {
-			heartbeat.RulesDigest = briefing.Rules.Digest
-		}
-		if briefing.Probes != nil {
-			heartbeat.PlanDigest, paths = briefing.Probes.Digest, nil
-			for _, route := range briefing.Probes.Routes {
-				paths = append(paths, model.Path{Route: route})
+	beat, renew, summarise := time.NewTimer(0), time.NewTimer(rand.N(renewInterval)), time.NewTimer(rand.N(summaryInterval))
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-beat.C:
+			heartbeat.Clock = time.Now()
+			_ = conn.SendHeartbeat(heartbeat) // the next one makes up for it
+			beat.Reset(heartbeatInterval)
+		case <-renew.C:
+			for _, path := range paths {
+				go func() { _, _ = conn.Shake(ctx, path.Peer, probe.Handshake{Renew: "simulated"}) }() // a real agent ignores a failure too
 			}
-			a.send(ctx, conn, model.Event{Paths: &model.Paths{Paths: paths}})
-		}
-		if briefing.Learned != nil {
-			heartbeat.LearnedDigest = briefing.Learned.Digest
-			briefed()
-		}
-		if time.Now().After(summaryAt) {
-			summaryAt = summaryAt.Add(summaryInterval)
-			a.send(ctx, conn, summaries(a.host.Ports, paths)...)
+			renew.Reset(renewInterval)
+		case <-summarise.C:
+			go a.send(ctx, conn, summaries(a.host.Ports, paths)...)
+			summarise.Reset(summaryInterval)
+		case briefing := <-briefings:
+			if heartbeat.Generation = briefing.Generation; briefing.Probes != nil {
+				heartbeat.PlanDigest, paths = briefing.Probes.Digest, nil
+				for _, route := range briefing.Probes.Routes {
+					paths = append(paths, model.Path{Route: route})
+				}
+				go a.send(ctx, conn, model.Event{Paths: &model.Paths{Paths: paths}})
+			}
+			if briefing.Learned != nil {
+				heartbeat.LearnedDigest = briefing.Learned.Digest
+				briefed()
+			}
 		}
 	}
 }

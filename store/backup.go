@@ -61,7 +61,7 @@ func Restore(dir string, from io.Reader, logger *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.load(records), s.Close())
+		return errors.Join(s.load(records, commitRoom), s.Close())
 	})
 	if err != nil {
 		return err
@@ -100,8 +100,8 @@ func readBackup(from io.Reader, take func(recordSource) error) error {
 		if err = take(in); err == nil {
 			_, err = io.Copy(io.Discard, in) // the checksum comes last
 		}
-		if err == nil {
-			return nil
+		if err == nil || errors.Is(err, errDiskFull) {
+			return err
 		}
 	}
 	return errors.Join(errors.New("the backup cannot be read whole; it may be cut short or damaged"), err)

@@ -49,7 +49,7 @@ func (w *writer) incident(incident model.Incident) {
 	now := listing{orderOf(incident.FirstSeen) + incident.ID, termsOf(incident)}
 	w.relist(incident.ID, now)
 	value := bytes.NewBufferString(now.order + "\t" + strings.Join(now.terms, "\t") + "\n")
-	w.note(json.NewEncoder(value).Encode(incident))
+	w.refuse(json.NewEncoder(value).Encode(incident))
 	w.usage.Resolved += now.resolvedBytes(w.set(incidentPrefix+incident.ID, value.Bytes()))
 }
 

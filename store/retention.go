@@ -17,6 +17,8 @@ const (
 	usageKey = "usage"
 	// trimRecords bounds one round of trimming, during which commits wait.
 	trimRecords = 5000
+	// youngest spares the incidents that may still reopen, which the engine holds for a day.
+	youngest = 25 * time.Hour
 )
 
 // usage is the size of what retention limits.
@@ -41,7 +43,7 @@ func (l Limit) exceeded(age time.Duration, used int64) bool {
 	return l.Age > 0 && age > l.Age || l.Bytes > 0 && used > l.Bytes
 }
 
-// Retention says how much history is kept. Open incidents are never deleted.
+// Retention says how much history is kept. Open incidents are never deleted, nor are the last day's.
 type Retention struct {
 	// Resolved is for resolved incidents. Its age also bounds alerts that no receiver takes.
 	Events, Resolved Limit
@@ -93,7 +95,7 @@ func (w *writer) trimHour(term string, limit Limit, now time.Time) (kept bool) {
 	defer iterator.Close()
 	for iterator.Seek([]byte(prefix + "\xff")); iterator.Valid(); iterator.Next() {
 		tooYoung := limit.Age == 0 || term > endedIn(now.Add(-limit.Age))
-		if len(w.records) >= trimRecords || tooYoung && !limit.exceeded(0, w.usage.Resolved) {
+		if len(w.records) >= trimRecords || term >= endedIn(now.Add(-youngest)) || tooYoung && !limit.exceeded(0, w.usage.Resolved) {
 			return true
 		}
 		incident, found, err := incidentAt(w.before, string(iterator.Item().Key()[len(prefix):]))

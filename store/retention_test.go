@@ -51,7 +51,11 @@ func TestRetentionByAge(t *testing.T) {
 	if want := "[10 9] [day10 day09 day08 open] 0 3"; got != want {
 		t.Errorf("kept %s, want %s", got, want)
 	}
-	testkit.Must(t, s.Trim(t.Context(), Retention{Limit{Age: 1}, Limit{Age: 1}}, now.Add(time.Second)))
+	nothing := Retention{Limit{Age: 1}, Limit{Age: 1, Bytes: 1}}
+	if testkit.Must(t, s.Trim(t.Context(), nothing, now)); len(idsOf(t, s, Query{All: true})) != 3 {
+		t.Errorf("want the last day's to stay: %v", idsOf(t, s, Query{All: true}))
+	}
+	testkit.Must(t, s.Trim(t.Context(), nothing, now.AddDate(0, 0, 2)))
 	if left := idsOf(t, s, Query{All: true}); len(left) != 1 || usageOf(t, s) != (usage{}) {
 		t.Errorf("left %v, with a usage of %+v", left, usageOf(t, s))
 	}

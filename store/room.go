@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -15,12 +16,14 @@ const (
 	leastRoom = 2 * memTableBytes
 )
 
+var errDiskFull = errors.New("the disk is full")
+
 // Writable returns why Commit would be refused for lack of space, or nil.
 func (s *Store) Writable() error { return s.needRoom(commitRoom) }
 
 func (s *Store) needRoom(room uint64) error {
 	if freeBytes(s.dir) < room {
-		return fmt.Errorf("the disk is full: the store needs %s free in %s", humanize.IBytes(room), s.dir)
+		return fmt.Errorf("%w: the store needs %s free in %s", errDiskFull, humanize.IBytes(room), s.dir)
 	}
 	return nil
 }

@@ -14,7 +14,11 @@ import (
 const (
 	journalPrefix = "journal/"
 	journalPart   = 4 << 20
+	longestKey    = 60_000
 )
+
+// ErrUnstorable is wrapped by the error for a step that no retry will store.
+var ErrUnstorable = errors.New("it cannot be stored")
 
 // writer collects the records of one change, and keeps its first error. It reads what was there before the change.
 type writer struct {
@@ -31,10 +35,19 @@ func (w *writer) note(err error) {
 	}
 }
 
+func (w *writer) refuse(err error) {
+	if err != nil {
+		w.note(fmt.Errorf("%w: %w", ErrUnstorable, err))
+	}
+}
+
 // set returns the size that the record takes.
 func (w *writer) set(key string, value []byte) int64 {
 	w.scratch = s2.Encode(w.scratch[:cap(w.scratch)], value)
 	packed := slices.Clone(w.scratch)
+	if len(key) > longestKey || len(packed) > largestField/2 {
+		w.refuse(fmt.Errorf("the record %.80q is too large", key))
+	}
 	w.records = append(w.records, record{key: key, value: packed})
 	return int64(len(key) + len(packed))
 }
@@ -43,7 +56,7 @@ func (w *writer) delete(key string) { w.records = append(w.records, record{key: 
 
 func put[T any](w *writer, key string, value T) int64 {
 	data, err := json.Marshal(value)
-	w.note(err)
+	w.refuse(err)
 	return w.set(key, data)
 }
 
@@ -115,7 +128,7 @@ func (s *Store) finishJournal() error {
 		})
 	})
 	if err == nil && len(parts) > 0 {
-		if err = s.load(&all); err == nil {
+		if err = s.load(&all, leastRoom); err == nil {
 			err = s.transact(parts)
 		}
 	}
@@ -123,12 +136,15 @@ func (s *Store) finishJournal() error {
 	return err
 }
 
-// load applies a run of records, in as many transactions as it takes.
-func (s *Store) load(from recordSource) error {
+// load applies a run of records, in as many transactions as it takes, while the disk has so much room.
+func (s *Store) load(from recordSource, room uint64) error {
 	batch := s.db.NewWriteBatch()
 	defer batch.Cancel()
-	for {
+	for unchecked := 0; ; {
 		r, err := readRecord(from)
+		if unchecked += len(r.key) + len(r.value); err == nil && unchecked > 1<<20 {
+			unchecked, err = 0, s.needRoom(room)
+		}
 		switch {
 		case err != nil:
 			return err

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 )
 
@@ -12,21 +14,24 @@ import (
 type cable struct {
 	net.Listener
 	deaf, pulled atomic.Bool
-	// lives counts the times that the far end has vanished.
-	lives atomic.Int32
+	accepted     chan net.Conn
 }
 
 func newCable(t *testing.T, to string) *cable {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testkit.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
-	c := &cable{Listener: listener}
+	c := &cable{Listener: listener, accepted: make(chan net.Conn, 10)}
 	go func() {
 		for near, err := c.Accept(); err == nil; near, err = c.Accept() {
 			far, err := net.Dial("tcp", to)
 			if err != nil {
 				near.Close()
 				continue
+			}
+			select {
+			case c.accepted <- near:
+			default:
 			}
 			go c.relay(near, far, new(atomic.Bool))
 			go c.relay(far, near, &c.deaf)
@@ -35,15 +40,25 @@ func newCable(t *testing.T, to string) *cable {
 	return c
 }
 
-// vanish leaves the present connections open, but carries nothing more on them.
-func (c *cable) vanish() { c.lives.Add(1) }
+// vanish has the kernel drop all that arrives on the first connections, as if their machine had lost its power.
+func (c *cable) vanish(t *testing.T) {
+	for len(c.accepted) > 0 {
+		raw, err := (<-c.accepted).(*net.TCPConn).SyscallConn()
+		testkit.Must(t, err)
+		testkit.Must(t, raw.Control(func(socket uintptr) {
+			dropAll := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}}
+			err = unix.SetsockoptSockFprog(int(socket), unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &dropAll)
+		}))
+		testkit.Must(t, err)
+	}
+}
 
 func (c *cable) relay(from, to net.Conn, lose *atomic.Bool) {
 	defer from.Close()
 	defer to.Close()
-	buffer, life := make([]byte, 32<<10), c.lives.Load()
+	buffer := make([]byte, 32<<10)
 	for n, err := from.Read(buffer); err == nil && !c.pulled.Load(); n, err = from.Read(buffer) {
-		if !lose.Load() && c.lives.Load() == life {
+		if !lose.Load() {
 			_, _ = to.Write(buffer[:n]) // the other direction notices
 		}
 	}

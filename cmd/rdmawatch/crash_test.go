@@ -193,7 +193,7 @@ func TestAgentAndAnalyzerLeaveAServerThatVanishesWithoutAWord(t *testing.T) {
 	c.startAnalyzer("--nats", url)
 	lines.nodes[0].startAgent("--nats", url)
 	c.awaitPorts(1)
-	link.vanish()
+	link.vanish(t)
 	testkit.Must(t, lines.write())
 	lines.countedOnce(c)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -42,7 +43,9 @@ func (c *cluster) play(file string) {
 		_, err := conn.Request(message.Subject, message.Body, time.Minute)
 		testkit.Must(c.t, err)
 	}
-	reply, err := conn.Request("rw.default.hb.n1", []byte(`{"v":1,"heartbeat":{"node":"n1","epoch":"SAMPLE"}}`), time.Minute)
+	briefings, err := conn.SubscribeSync("rw.default.peer.n1.>")
+	testkit.Must(c.t, errors.Join(err, conn.Publish("rw.default.hb.n1", []byte(`{"v":1,"heartbeat":{"node":"n1","epoch":"SAMPLE"}}`))))
+	reply, err := briefings.NextMsg(time.Minute)
 	if testkit.Must(c.t, err); !bytes.HasPrefix(reply.Data, []byte(`{"v":1,"briefing":`)) {
 		c.t.Errorf("an agent of format 1 is answered with %.80s", reply.Data)
 	}
@@ -151,5 +154,30 @@ func TestNewerMessagesAreRefusedAloud(t *testing.T) {
 	head.Await("has paused")
 	if status := c.status(); status.Ready || !strings.Contains(status.Problem, "upgrade the analyzer") {
 		t.Errorf("after a newer analyzer's message, the status is %+v", status)
+	}
+}
+
+func TestBatchThatCannotBeStoredStopsNothing(t *testing.T) {
+	t.Parallel()
+	c, broker := newCluster(t, ""), startNATS(t, -1)
+	head := c.startAnalyzer("--nats", broker.ClientURL())
+	head.Await("is the active one")
+	head.Stop()
+	conn, err := nats.Connect(broker.ClientURL())
+	testkit.Must(t, err)
+	defer conn.Close()
+	long, line := strings.Repeat("x", 70_000), `"log":{"rule":"unknown","text":"news"}`
+	for i, event := range []string{
+		line, `"log":{"rule":"unknown","text":"news","file":{"id":"` + long + `"}}`, `"host":{"ports":[{"pci":"` + long + `"}]}`, `"host":{"partial":true}`,
+		`"latency":{"summary":true,"evidence":{"time":"2026-01-01T00:00:00+24:00"}}`, line,
+	} {
+		_, err := conn.Request("rw.default.ev.n1", fmt.Appendf(nil, `{"v":1,"batch":{"node":"n1","epoch":"e","events":[{"seq":%d,%s}]}}`, i+1, event), time.Minute)
+		testkit.Must(t, err)
+	}
+	c.startAnalyzer("--nats", broker.ClientURL())
+	c.await("driver.unclassified", "n1", func(i model.Incident) bool { return i.Count == 2 })
+	c.await("agent.blind", "", func(i model.Incident) bool { return strings.Contains(i.Summary, "the agent on n1") })
+	if status := c.status(); status.Malformed != 3 {
+		t.Errorf("the status is %+v", status)
 	}
 }

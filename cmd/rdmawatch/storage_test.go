@@ -24,31 +24,53 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
+// smallDisk puts the analyzer's data on a disk of 160 MiB, and returns a file to fill that with.
+func (c *cluster) smallDisk() *os.File {
+	testkit.Must(c.t, os.Mkdir(c.data(), 0o755))
+	if err := syscall.Mount("tmpfs", c.data(), "tmpfs", 0, "size=160m"); err != nil {
+		testkit.Missing(c.t, "cannot mount a small disk: "+err.Error())
+	}
+	filler, err := os.Create(c.data() + "/filler")
+	c.t.Cleanup(func() { testkit.Must(c.t, errors.Join(filler.Close(), syscall.Unmount(c.data(), syscall.MNT_DETACH))) })
+	testkit.Must(c.t, err)
+	return filler
+}
+
+func fill(t *testing.T, filler *os.File, most int64) {
+	if _, err := io.CopyN(filler, zeros{}, most); err != nil && !errors.Is(err, syscall.ENOSPC) {
+		t.Fatal(err)
+	}
+}
+
+func TestAnalyzerOnAFullDiskLeavesTheLeaseToItsStandby(t *testing.T) {
+	t.Parallel()
+	c, url := newCluster(t, ""), startNATS(t, -1).ClientURL()
+	filler := c.smallDisk()
+	c.startAnalyzer("--nats", url).Await("is the active one")
+	other := c.standby()
+	second := other.startAnalyzer("--nats", url)
+	second.Await(`is a standby"`)
+	fill(t, filler, 80<<20)
+	c.addNode("n1", 1).startAgent("--nats", url)
+	second.Await("is the active one")
+	if status := c.status(); status.Active || !strings.Contains(status.Problem, "the disk is full") {
+		t.Errorf("the first one's status is %+v", status)
+	}
+}
+
 func TestAnalyzerWaitsOutAFullDisk(t *testing.T) {
 	t.Parallel()
 	c, hook := newCluster(t, ""), newWebhook(t)
 	lines := newNumbered(c, 1)
-	testkit.Must(t, os.Mkdir(c.data(), 0o755))
-	if err := syscall.Mount("tmpfs", c.data(), "tmpfs", 0, "size=160m"); err != nil {
-		testkit.Missing(t, "cannot mount a small disk: "+err.Error())
-	}
-	t.Cleanup(func() { testkit.Must(t, syscall.Unmount(c.data(), syscall.MNT_DETACH)) })
+	filler := c.smallDisk()
 	head := c.startAnalyzer("--webhook", "json="+hook.URL)
 	lines.nodes[0].startAgent()
 	c.awaitPorts(1)
 	stop := lines.keepWriting(5 * time.Millisecond)
 
-	filler, err := os.Create(c.data() + "/filler")
-	testkit.Must(t, err)
-	defer filler.Close()
-	fill := func(most int64) {
-		if _, err := io.CopyN(filler, zeros{}, most); err != nil && !errors.Is(err, syscall.ENOSPC) {
-			t.Fatal(err)
-		}
-	}
-	fill(80 << 20)
+	fill(t, filler, 80<<20)
 	head.Await("the disk is full")
-	fill(1 << 30)
+	fill(t, filler, 1<<30)
 	head.Await("no space left on device")
 	if _, stderr, status := rdmawatch(t, "incidents", "list", "--data-dir", c.data()); status != 0 || !strings.Contains(stderr, "out of date") {
 		t.Errorf("incidents list: status %d, %q", status, stderr)

@@ -84,8 +84,9 @@ func TestNoisyJobDelaysNoOtherNews(t *testing.T) {
 	const lines = 200_000
 	c := newCluster(t, "")
 	c.startAnalyzer()
-	n := c.addNode("n1", 1)
+	n, other := c.addNode("n1", 1), c.addNode("n2", 2)
 	n.startAgent()
+	other.startAgent()
 	// No two of these name the same place, so none can be folded. They are all one incident, to spare the analyzer.
 	testkit.Append(t, n.root+"/noisy.out", manyLines(0, lines, func(i int) string {
 		return fmt.Sprintf("mlx5_core 0000:3b:00.0 ib%d: %s\n", i, hungFirmware)
@@ -98,6 +99,8 @@ func TestNoisyJobDelaysNoOtherNews(t *testing.T) {
 	for _, signature := range []string{"transport.retry-exceeded", "hca.overtemp", "link.sdr-fallback"} {
 		c.await(signature, "n1", isOpen)
 	}
+	other.change(func(p *sim.Port) { p.Link.Width = 1 })
+	c.await("link.width-degraded", "n2", isOpen)
 	// The pace lets about 6,000 through at once, and 200 a second.
 	noisy := c.await("hca.command-timeout", "n1", isOpen)
 	if allowed := 9000 + 300*int(noisy.LastSeen.Sub(noisy.FirstSeen).Seconds()); noisy.Count > allowed {

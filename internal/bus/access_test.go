@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -130,21 +129,22 @@ func TestNodeCannotUseUpAnothersMessageID(t *testing.T) {
 	})
 }
 
-func TestHeartbeatIsAnsweredOnlyToItsOwnNode(t *testing.T) {
+func TestNodeNeitherBeatsForAnotherNorBriefsIt(t *testing.T) {
 	onBothServers(t, func(t *testing.T, b *guardedBus) {
-		var answered atomic.Int32
-		_, err := b.analyzer.ServeHeartbeats(func(_ Heartbeat, answer func(Briefing)) { answered.Add(1); answer(Briefing{}) })
+		heard := make(chan string, 10)
+		_, err := b.analyzer.HearHeartbeats(func(heartbeat Heartbeat) {
+			heard <- heartbeat.Node
+			b.analyzer.Brief("good", Briefing{Generation: "true"})
+		})
 		testkit.Must(t, errors.Join(err, b.analyzer.nats.Flush()))
-		rogue := b.agent("rogue")
-		for _, forged := range []struct{ node, reply string }{
-			{"rogue", "rw.c.ctl"}, {"rogue", "_INBOX_rw.c.good.x"}, {"rogue", "_INBOX_rw.c.rogue2.x"},
-			{"good", "_INBOX_rw.c.good.x"}, {"good", "_INBOX_rw.c.rogue.x"},
-		} {
-			data, err := envelope{Heartbeat: &Heartbeat{Node: forged.node}}.encode()
-			testkit.Must(t, errors.Join(err, rogue.nats.PublishRequest("rw.c.hb.rogue", forged.reply, data)))
-		}
-		if _, err = rogue.SendHeartbeat(t.Context(), Heartbeat{Node: "rogue"}); err != nil || answered.Load() != 1 {
-			t.Errorf("%d heartbeats were answered, want only the honest one: %v", answered.Load(), err)
+		good, rogue := b.agent("good"), b.agent("rogue")
+		briefings, err := good.Briefings()
+		testkit.Must(t, errors.Join(err, good.nats.Flush(),
+			rogue.nats.Publish("rw.c.peer.good.rogue", []byte(`{"v":1,"briefing":{"generation":"forged"}}`)),
+			rogue.nats.Publish("rw.c.hb.rogue", []byte(`{"v":1,"heartbeat":{"node":"good"}}`)),
+			rogue.SendHeartbeat(Heartbeat{Node: "rogue"})))
+		if node, briefing := <-heard, <-briefings; node != "rogue" || briefing.Generation != "true" {
+			t.Errorf("heard from %s, and the briefing is %+v", node, briefing)
 		}
 	})
 }

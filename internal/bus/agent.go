@@ -4,14 +4,33 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rdmawatch/rdmawatch/model"
 )
+
+// busySpread is the time over which agents come back when the broker has turned them away.
+// It is about what an analyzer needs for a batch from each of 10,000 nodes.
+const busySpread = 15 * time.Second
+
+// Backoff returns the least time to wait after PublishBatch has failed.
+func Backoff(err error) time.Duration {
+	if isBusy(err) {
+		return rand.N(busySpread)
+	}
+	return 0
+}
+
+func isBusy(err error) bool {
+	refusal, is := errors.AsType[*jetstream.APIError](err)
+	return is && refusal.Code == http.StatusTooManyRequests
+}
 
 // PublishBatch returns once the stream has stored a batch, which must not be empty.
 func (c *Conn) PublishBatch(ctx context.Context, batch model.Batch) error {
@@ -33,22 +52,17 @@ func (c *Conn) messageID(batch model.Batch) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// SendHeartbeat returns the analyzer's answer.
-func (c *Conn) SendHeartbeat(ctx context.Context, heartbeat Heartbeat) (Briefing, error) {
+// SendHeartbeat waits for no answer: the analyzer sends a briefing only if it has news.
+func (c *Conn) SendHeartbeat(heartbeat Heartbeat) error {
 	data, err := envelope{Heartbeat: &heartbeat}.encode()
 	if err != nil {
-		return Briefing{}, err
+		return err
 	}
-	reply, err := c.nats.RequestWithContext(ctx, c.subjects.heartbeat(heartbeat.Node), data)
-	if errors.Is(err, context.DeadlineExceeded) {
-		c.doubt()
-	}
-	if err != nil {
-		return Briefing{}, err
-	}
-	var answer envelope
-	if err := json.Unmarshal(reply.Data, &answer); err != nil || answer.Briefing == nil {
-		return Briefing{}, errors.Join(errors.New("the answer to a heartbeat is no briefing"), err)
-	}
-	return *answer.Briefing, nil
+	return c.nats.Publish(c.subjects.heartbeat(heartbeat.Node), data)
+}
+
+// Briefings returns the analyzer's briefings for this node. One that is not taken in time is dropped, and the next heartbeat asks again.
+func (c *Conn) Briefings() (<-chan Briefing, error) {
+	briefings := make(chan Briefing, 1)
+	return briefings, c.changePeering(func(p *peering) { p.briefings = briefings })
 }

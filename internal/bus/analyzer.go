@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/control"
 )
 
@@ -18,18 +19,20 @@ func (c *Conn) PublishControl(ctx context.Context, message control.Message) (uin
 		return 0, err
 	}
 	ack, err := c.js.Publish(ctx, c.subjects.control(), data)
+	for isBusy(err) && clock.Sleep(ctx, 20*time.Millisecond) {
+		ack, err = c.js.Publish(ctx, c.subjects.control(), data)
+	}
 	if err != nil {
 		return 0, err
 	}
 	return ack.Sequence, nil
 }
 
-// ServeHeartbeats hands over heartbeats, one at a time, until stop is called. Each may be answered later, or never.
-func (c *Conn) ServeHeartbeats(hear func(heartbeat Heartbeat, answer func(Briefing))) (stop func() error, err error) {
+// HearHeartbeats hands over heartbeats, one at a time, until stop is called.
+func (c *Conn) HearHeartbeats(hear func(Heartbeat)) (stop func() error, err error) {
 	subscription, err := c.nats.Subscribe(c.subjects.heartbeat(everyNode), func(msg *nats.Msg) {
-		body, err := c.subjects.decode(msg.Subject, msg.Data)
-		if reply := msg.Reply; err == nil && body.Heartbeat != nil && strings.HasPrefix(reply, c.subjects.inbox(body.Heartbeat.Node)+".") {
-			hear(*body.Heartbeat, func(briefing Briefing) { c.brief(reply, briefing) })
+		if body, err := c.subjects.decode(msg.Subject, msg.Data); err == nil && body.Heartbeat != nil {
+			hear(*body.Heartbeat)
 		}
 	})
 	if err != nil {
@@ -38,10 +41,11 @@ func (c *Conn) ServeHeartbeats(hear func(heartbeat Heartbeat, answer func(Briefi
 	return subscription.Unsubscribe, nil
 }
 
-func (c *Conn) brief(inbox string, briefing Briefing) {
+// Brief sends a briefing to a node. If that is lost, its next heartbeat shows so.
+func (c *Conn) Brief(node string, briefing Briefing) {
 	data, err := envelope{Briefing: &briefing}.encode()
 	if err == nil {
-		err = c.nats.Publish(inbox, data)
+		err = c.nats.Publish(c.subjects.peers(encodeNode(node), analyzerSender), data)
 	}
 	if errors.Is(err, nats.ErrMaxPayload) {
 		c.complain(fmt.Errorf("the rules are too large to hand to agents: %w", err))

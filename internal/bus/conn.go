@@ -37,9 +37,9 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// A machine that dies closes no connection. An analyzer leaves its server after three pings without
-// an answer, and an agent after a heartbeat and then pongPatience, well before it would be called silent.
-const analyzerPing, pongPatience = 2 * time.Second, 8 * time.Second
+// A machine that dies closes no connection. An analyzer leaves its server after three pings without an answer.
+// An agent, whose heartbeats get none, leaves when TCP has not acknowledged one for so long.
+const analyzerPing, unacknowledgedPatience = 2 * time.Second, 10 * time.Second
 
 // Conn is a connection that never gives up.
 type Conn struct {
@@ -54,9 +54,7 @@ type Conn struct {
 	// connectedAt is nil while there is no connection.
 	connectedAt atomic.Pointer[time.Time]
 
-	// doubting is set while the server is being asked whether it is still there.
-	doubting atomic.Bool
-	peering  peering
+	peering peering
 
 	mutex         sync.Mutex
 	lastComplaint string
@@ -93,9 +91,8 @@ func Connect(options Options) (*Conn, error) {
 	if options.Node != "" {
 		c.self, inbox = encodeNode(options.Node), c.subjects.inbox(options.Node)
 		// After a restart, the server has a TLS handshake to make with every agent at once.
-		settings = append(settings, nats.Timeout(handshakePatience), nats.Dialer(&net.Dialer{Timeout: dialPatience}))
+		settings = append(settings, nats.Timeout(handshakePatience), nats.Dialer(newDialer()))
 	}
-	// An agent's heartbeats tell it when its server has vanished.
 	if options.Node == "" && options.Embedded == nil {
 		settings = append(settings, nats.PingInterval(analyzerPing))
 	}
@@ -158,22 +155,10 @@ func (o Options) access() ([]nats.Option, error) {
 type locator func() string
 
 func (l locator) Dial(network, _ string) (net.Conn, error) {
-	return net.DialTimeout(network, l(), dialPatience)
+	return newDialer().Dial(network, l())
 }
 
-// doubt moves to another server if this one answers no ping.
-func (c *Conn) doubt() {
-	if c.doubting.Swap(true) {
-		return
-	}
-	go func() {
-		defer c.doubting.Store(false)
-		if since := c.connectedAt.Load(); since != nil && errors.Is(c.nats.FlushTimeout(pongPatience), nats.ErrTimeout) && c.connectedAt.Load() == since {
-			c.complain(errors.New("the server does not answer"))
-			_ = c.nats.ForceReconnect() // it fails only if the connection is closed already
-		}
-	}()
-}
+func newDialer() *net.Dialer { return &net.Dialer{Timeout: dialPatience, Control: limitUnacknowledged} }
 
 // ConnectedFor returns how long the current connection has lasted, or 0.
 func (c *Conn) ConnectedFor() time.Duration {

@@ -18,7 +18,7 @@ func (s subjects) permissions(who Identity) *server.Permissions {
 	}
 	if who.Role == RoleAnalyzer {
 		all, bucket := "rw."+string(s)+".>", s.stream()+"_lease"
-		publish := []string{all, s.inbox(everyNode) + ".>", "$KV." + bucket + ".>", "$JS.API.INFO"}
+		publish := []string{all, "$KV." + bucket + ".>", "$JS.API.INFO"}
 		for _, stream := range []string{s.stream(), "KV_" + bucket} {
 			for _, pattern := range []string{
 				"API.STREAM.*.%s", "API.STREAM.MSG.*.%s", "API.DIRECT.GET.%s", "API.DIRECT.GET.%s.>",

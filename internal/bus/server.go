@@ -17,6 +17,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 )
 
+const mostQueued = 500
+
 // ServerOptions configures the embedded NATS server.
 type ServerOptions struct {
 	Listen  string
@@ -50,6 +52,8 @@ func StartServer(options ServerOptions) (*Server, error) {
 	config := &server.Options{
 		Host: host, Port: port, NoSigs: true, TLSConfig: options.TLS,
 		JetStream: true, StoreDir: options.Dir, SyncAlways: true, JetStreamMaxStore: 1 << 40, JetStreamMaxMemory: 64 << 20,
+		// The stream delivers nothing until it has synced all that it has queued. Those that it turns away come back.
+		StreamMaxBufferedMsgs: mostQueued,
 		// Each client would have a cache of its own.
 		NoSublistCache:             true,
 		CustomClientAuthentication: gate, AlwaysEnableNonce: true, TLSTimeout: handshakePatience.Seconds(), AuthTimeout: handshakePatience.Seconds(),

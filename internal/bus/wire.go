@@ -114,14 +114,16 @@ type Heartbeat struct {
 	Backlog uint64    `json:"backlog,omitempty"`
 	// Stuck says why the spool takes no events, which no event could tell.
 	Stuck string `json:"stuck,omitempty"`
-	// RulesDigest, LearnedDigest and PlanDigest are those of the last briefings.
+	// Generation and the digests are those of the last briefings.
+	Generation    string      `json:"generation,omitempty"`
 	RulesDigest   string      `json:"rules,omitempty"`
 	LearnedDigest string      `json:"learned,omitempty"`
 	PlanDigest    string      `json:"plan,omitempty"`
 	Probes        probe.Offer `json:"probes,omitzero"`
 }
 
-// Briefing is the analyzer's answer to a heartbeat. Parts that the agent has are left out.
+// Briefing is the analyzer's answer to a heartbeat that is out of date. Parts that the agent has are left out.
+// Other heartbeats get none, since each write to a client costs NATS 32 KiB of stack.
 type Briefing struct {
 	// Generation changes when the analyzer may have lost what agents told it.
 	Generation string      `json:"generation"`

@@ -14,7 +14,7 @@ const (
 	// leastLimit leaves a small analyzer alone.
 	leastLimit = 400 << 20
 	// goroutineBytes is the stack that each goroutine is allowed on average.
-	goroutineBytes = 16 << 10
+	goroutineBytes = 12 << 10
 )
 
 // BoundHeadroom has a large process collect before its garbage is as large as its data, until ctx ends.
@@ -25,6 +25,6 @@ func BoundHeadroom(ctx context.Context) {
 	for os.Getenv("GOMEMLIMIT") == "" && clock.Sleep(ctx, 250*time.Millisecond) {
 		metrics.Read(samples)
 		alive, goroutines := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-		debug.SetMemoryLimit(int64(max(leastLimit, alive+alive/4+goroutines*goroutineBytes+(64<<20))))
+		debug.SetMemoryLimit(int64(max(leastLimit, alive+alive/4+goroutines*goroutineBytes+(96<<20))))
 	}
 }

@@ -28,7 +28,7 @@ type address struct {
 	Hearsay bool `json:"hearsay,omitempty"`
 }
 
-// addressBook lists the nodes that have or had each address.
+// addressBook lists the nodes that have or had each address, by name, so that a restart changes nothing.
 type addressBook map[string][]*node
 
 // canonical gives each address one spelling: an IP address or GID as Go prints
@@ -68,10 +68,12 @@ func (n *node) names() []string {
 	return names
 }
 
+func compareNodes(a, b *node) int { return strings.Compare(a.Name, b.Name) }
+
 func (b addressBook) add(n *node) {
 	for _, name := range n.names() {
-		if name != "" && !slices.Contains(b[name], n) {
-			b[name] = append(b[name], n)
+		if i, listed := slices.BinarySearchFunc(b[name], n, compareNodes); name != "" && !listed {
+			b[name] = slices.Insert(b[name], i, n)
 		}
 	}
 }

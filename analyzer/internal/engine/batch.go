@@ -44,7 +44,7 @@ func (e *Engine) applyBatch(batch *model.Batch) {
 		}
 		at.Seq = event.Seq
 		event.Time = p.Clock.correct(event.Time, e.meta.Now)
-		if !e.applyEvent(n, event) {
+		if !withinLimits(event) || !e.applyEvent(n, event) {
 			e.meta.Malformed++
 			continue
 		}
@@ -81,7 +81,7 @@ func (e *Engine) applyEvent(n *node, event model.Event) bool {
 		e.applyLog(n, event.Log, event.Time)
 	case n.Presence.Twins && (event.Host != nil || event.Paths != nil || event.Agent != nil):
 		// Two nodes' states would pass for one that keeps changing.
-	case event.Host != nil && (len(event.Host.Ports) <= maxPorts || e.snapshot):
+	case event.Host != nil:
 		e.applyHost(n, event.Host, event.Time)
 	case event.Counters != nil:
 		e.applyCounters(n, event.Counters, event.Time)

@@ -45,23 +45,25 @@ func (n *node) setCable(s *slot, c *cable) {
 
 // findEnd returns the slot of a cable's end, if it has one: an agent's by GUID or else by name, before one that only sweeps know.
 func (e *Engine) findEnd(end model.CableEnd) (*node, *slot) {
-	var agentless *node
+	var fallback *node
 	var theirs *slot
 	for _, n := range e.book[end.GUID] {
 		for _, s := range n.Slots {
 			switch {
 			case s.Port.Number != end.Port || s.Port.GUID != end.GUID && !s.Port.Switch:
-			case !n.Agentless:
+			case !n.Agentless && !s.Missing:
 				return n, s
-			default:
-				agentless, theirs = n, s
+			case !n.Agentless: // its adapter has failed, or has moved to a node that comes later
+				fallback, theirs = n, s
+			case fallback == nil || fallback.Agentless:
+				fallback, theirs = n, s
 			}
 		}
 	}
 	if n := e.nodeNamed(end.Name); n != nil && !n.Agentless && !end.Switch && n.slotAt(end.Device, end.Port) != nil {
 		return n, n.slotAt(end.Device, end.Port)
 	}
-	return agentless, theirs
+	return fallback, theirs
 }
 
 // addEnd gives a slot to a port that no agent reports.
@@ -69,6 +71,9 @@ func (e *Engine) addEnd(end model.CableEnd) (*node, *slot) {
 	name := end.Name
 	if n := e.nodes[name]; n != nil && !n.Agentless {
 		name += "@fabric"
+	}
+	if e.nodes[name] == nil && len(e.nodes) >= mostRemembered {
+		return nil, nil
 	}
 	n, s := e.node(name), newSlot(model.Port{Device: end.Device, Number: end.Port, Switch: end.Switch})
 	if len(n.Slots) >= maxPorts {

@@ -76,6 +76,9 @@ func moveTimes(v reflect.Value, move func(time.Time) time.Time) {
 	}
 }
 
+// longestDelay is the most by which a busy broker is thought to hold a batch up.
+const longestDelay = time.Minute
+
 // nodeClock is how far a node's clock is from the broker's.
 type nodeClock struct {
 	Skew   time.Duration `json:"skew,omitempty"`
@@ -90,6 +93,10 @@ func (c *nodeClock) observe(sent, now time.Time) {
 	skew := sent.Sub(now)
 	if sent.IsZero() || skew.Abs() <= time.Second {
 		skew = 0
+	}
+	// A batch that queued in the broker looks like a clock that has fallen behind, but no clock drifts so fast.
+	if behind := c.Skew - skew; !c.SeenAt.IsZero() && behind > 0 && behind < longestDelay {
+		skew = max(skew, c.Skew-now.Sub(c.SeenAt)/1000)
 	}
 	if (skew - c.Skew).Abs() > clockSlack {
 		c.OldSkew, c.OldSeenAt = c.Skew, c.SeenAt

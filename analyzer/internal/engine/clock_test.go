@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -44,4 +45,24 @@ func TestNodesClockMayJumpWhileEventsWait(t *testing.T) {
 			t.Errorf("after a jump of %v it lasted from %v to %v", jump, got.FirstSeen, got.LastSeen)
 		}
 	}
+}
+
+func TestBatchesThatQueueInTheBrokerStillShowOneFault(t *testing.T) {
+	r := newRig(t)
+	send := func(node int, seq uint64, sent time.Time, event model.Event) {
+		event.Seq, event.Time = seq, sent
+		r.apply(Input{Batch: &model.Batch{Node: fmt.Sprint("n", node), Epoch: "e", Sent: sent, Events: []model.Event{event}}})
+	}
+	for node := range 6 {
+		send(node, 1, r.now, reading())
+	}
+	r.wait(5 * time.Minute)
+	failed := r.now
+	for node := range 6 {
+		if send(node, 2, failed, reading(down)); node == 2 {
+			r.wait(20 * time.Second)
+		}
+	}
+	r.wait(time.Minute)
+	r.expect("opened fabric.outage")
 }

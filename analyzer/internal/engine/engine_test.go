@@ -325,3 +325,16 @@ func TestResolvedIncidentThatRetentionHasTakenIsForgotten(t *testing.T) {
 		t.Errorf("want a new incident beside the old: %+v", r.kept)
 	}
 }
+
+func TestCableFollowsItsAdapterToAnotherNode(t *testing.T) {
+	const guid = "0x0200000000000100"
+	for _, names := range [][2]string{{"n1", "n2"}, {"n2", "n1"}} {
+		r := newRig(t)
+		moved := reading(func(p *model.Port) { p.GUID = guid })
+		r.send(names[0], moved, model.Event{Host: &model.Host{}})
+		r.send(names[1], moved)
+		if n, _ := r.findEnd(model.CableEnd{GUID: guid, Port: 1}); n.Name != names[1] {
+			t.Errorf("the adapter is in %s, and its cable ends at %s", names[1], n.Name)
+		}
+	}
+}

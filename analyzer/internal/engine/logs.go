@@ -125,6 +125,9 @@ func tidyFields(fields map[string]string) map[string]string {
 func (e *Engine) noteContext(name, mark string) {
 	r := e.runs[name]
 	if r == nil {
+		if len(e.runs) >= mostRemembered {
+			return
+		}
 		r = &run{}
 		e.runs[name] = r
 	}

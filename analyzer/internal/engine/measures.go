@@ -57,8 +57,10 @@ func (s *slot) remember(deltas map[string]uint64, at time.Time) {
 	s.Rises = slices.DeleteFunc(s.Rises, func(r rise) bool { return at.Sub(r.At) > riseMemory })
 	// Minutes are fine enough, and keep a noisy port's record small.
 	if last := len(s.Rises) - 1; last >= 0 && !at.Truncate(time.Minute).After(s.Rises[last].At) {
-		for name, delta := range deltas {
-			s.Rises[last].Deltas[name] += delta
+		for _, name := range slices.Sorted(maps.Keys(deltas)) {
+			if sums := s.Rises[last].Deltas; len(sums) < mostCounters || sums[name] > 0 {
+				sums[name] += deltas[name]
+			}
 		}
 		s.Rises[last].At = latest(s.Rises[last].At, at)
 		return

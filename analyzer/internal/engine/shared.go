@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/model"
@@ -12,7 +13,9 @@ const mostSpans, mostRepeats = 64, 1 << 30
 
 // sharedFile records which stretches of a file have been counted, and from which reader.
 type sharedFile struct {
-	Spans    []span    `json:"spans"`
+	Spans []span `json:"spans"`
+	// Job is the last whose output the file was.
+	Job      string    `json:"job,omitempty"`
 	ForgetAt time.Time `json:"forget_at"`
 }
 
@@ -38,11 +41,15 @@ func (e *Engine) unreported(reader string, log *model.Log) *model.Log {
 	p := *log.File
 	file := e.files[p.ID]
 	if file == nil {
+		if len(e.files) >= mostRemembered {
+			return log
+		}
 		file = &sharedFile{}
 		e.files[p.ID] = file
 	}
-	// A reader never goes back, unless the file was written anew.
-	if slices.ContainsFunc(file.Spans, func(s span) bool { return s.Reader == reader && s.reaches(p) }) {
+	// A reader never goes back, unless the file was written anew. A job that is run again does that, often on other nodes.
+	job := tidy(strings.Join(log.Jobs, " "))
+	if slices.ContainsFunc(file.Spans, func(s span) bool { return s.Reader == reader && s.reaches(p) }) || job != "" && file.Job != "" && job != file.Job {
 		file.Spans = nil
 	}
 	others := slices.DeleteFunc(slices.Clone(file.Spans), func(s span) bool { return s.Reader == reader })
@@ -56,7 +63,7 @@ func (e *Engine) unreported(reader string, log *model.Log) *model.Log {
 		others = slices.DeleteFunc(others, func(s span) bool { return s.From >= counted.From && !s.reaches(p) })
 	}
 	others = append(others, counted)
-	file.Spans, file.ForgetAt = others, e.meta.Now.Add(7*24*time.Hour)
+	file.Spans, file.Job, file.ForgetAt = others, cmp.Or(job, file.Job), e.meta.Now.Add(7*24*time.Hour)
 	e.changes.mark(fileKind, p.ID)
 	e.timers.set(recordID{fileKind, p.ID}, file.ForgetAt)
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rdmawatch/rdmawatch/model"
@@ -94,5 +95,17 @@ func TestFoldedCluesWeighAsManyAsTheyStandFor(t *testing.T) {
 				t.Errorf("%s %s: %d when folded, and %d when not", rule.ID, pattern.Name, one, many)
 			}
 		}
+	}
+}
+
+func TestJobThatRunsAgainElsewhereIntoTheSameFileCountsAgain(t *testing.T) {
+	r := newRig(t)
+	for _, reading := range [][2]string{{"n1", "7"}, {"n2", "7"}, {"n3", ""}, {"n4", "8"}, {"n5", "8"}} {
+		event := retryExceeded("n9")
+		event.Log.Host, event.Log.Jobs, event.Log.File = "n0", strings.Fields(reading[1]), &model.FilePosition{ID: "train.out", Offset: 900}
+		r.send(reading[0], event)
+	}
+	if got := r.Incidents(); len(got) != 1 || got[0].Count != 2 {
+		t.Errorf("want one count for each job: %+v", got)
 	}
 }

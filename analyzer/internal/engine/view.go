@@ -63,6 +63,7 @@ type History struct {
 // History returns what has been learned about a node.
 func (e *Engine) History(name string) (history History) {
 	if n := e.nodes[name]; n != nil {
+		history.Baselines = make([]model.Baseline, 0, len(n.Slots))
 		for _, s := range n.Slots {
 			if !s.Port.Virtual {
 				history.Baselines = append(history.Baselines, s.Best)
