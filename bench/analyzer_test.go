@@ -59,7 +59,7 @@ func BenchmarkFleet(b *testing.B) {
 	}
 	report(time.Since(started).Seconds(), "s-to-join")
 
-	clock.Sleep(ctx, idleTime) // probe plans settle
+	clock.Sleep(ctx, 2*idleTime) // probe plans settle
 	before := processorTime(b, h.Process)
 	clock.Sleep(ctx, idleTime)
 	report(100*float64(processorTime(b, h.Process)-before)/float64(idleTime), "idle-%core")

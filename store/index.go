@@ -19,8 +19,9 @@ const (
 	openTerm    = "open"
 	// A kind is a signature, a severity, a state, and whether the incident is a root. Every incident has one.
 	kindTerm = "kind "
-	// An incident that is not open has the hour in which it was resolved.
+	// An incident that is not open has the hour in which it was resolved, and the day.
 	endedTerm = "ended "
+	dayTerm   = "day "
 	nodeTerm  = "node "
 	jobTerm   = "job "
 	causeTerm = "cause "
@@ -37,6 +38,17 @@ func orderOf(t time.Time) string {
 
 func endedIn(t time.Time) string { return fmt.Sprintf("%s%08x", endedTerm, max(t.Unix(), 0)/3600) }
 
+func endedOn(t time.Time) string { return fmt.Sprintf("%s%06x", dayTerm, max(t.Unix(), 0)/86400) }
+
+// termsSince returns those of all incidents that were open at or after a time.
+func (x index) termsSince(since time.Time) []string {
+	terms, midnight := []string{openTerm}, since.Truncate(24*time.Hour).Add(24*time.Hour)
+	for hour := since; hour.Before(midnight); hour = hour.Add(time.Hour) {
+		terms = append(terms, endedIn(hour))
+	}
+	return append(terms, x.terms(dayTerm, endedOn(midnight))...)
+}
+
 // termFor keeps a term short, and free of separators. Two values may share a term, since a query tests what it finds.
 func termFor(prefix, value string) string {
 	return prefix + url.PathEscape(value[:min(len(value), 100)])
@@ -45,7 +57,7 @@ func termFor(prefix, value string) string {
 func termsOf(i model.Incident) []string {
 	terms := []string{fmt.Sprintf("%s%s %s %s %t", kindTerm, i.Signature, i.Severity, i.State, i.CausedBy == ""), openTerm}
 	if i.State == model.Resolved {
-		terms[1] = endedIn(i.ResolvedAt)
+		terms = []string{terms[0], endedIn(i.ResolvedAt), endedOn(i.ResolvedAt)}
 	}
 	add := func(prefix string, values ...string) {
 		for _, value := range values {
@@ -79,18 +91,18 @@ func openIndex(txn *badger.Txn) index {
 	return index{txn.NewIterator(badger.IteratorOptions{Prefix: []byte(indexPrefix)})}
 }
 
-// seek returns the first entry from a place on, or "".
-func (x index) seek(term, order string) (foundTerm, foundOrder string) {
+// termAt returns the first term from a place on, or "".
+func (x index) termAt(term, order string) string {
 	if x.Seek([]byte(indexKey(term, order))); !x.Valid() {
-		return "", ""
+		return ""
 	}
-	before, after, _ := bytes.Cut(x.Item().Key()[len(indexPrefix):], []byte{0})
-	return string(before), string(after)
+	found, _, _ := bytes.Cut(x.Item().Key()[len(indexPrefix):], []byte{0})
+	return string(found)
 }
 
 // terms returns those in use that have a prefix, from one on.
 func (x index) terms(prefix, from string) (terms []string) {
-	for term, _ := x.seek(from, ""); strings.HasPrefix(term, prefix); term, _ = x.seek(term, "\xff") {
+	for term := x.termAt(from, ""); strings.HasPrefix(term, prefix); term = x.termAt(term, exhausted) {
 		terms = append(terms, term)
 	}
 	return terms
@@ -99,7 +111,33 @@ func (x index) terms(prefix, from string) (terms []string) {
 // union walks the incidents that have any of some terms. It is a heap of the next order of each term.
 type union []head
 
-type head struct{ term, order string }
+type head struct {
+	term, order string
+	// ahead holds the orders that follow, perhaps with exhausted at their end.
+	ahead []string
+}
+
+const (
+	exhausted = "\xff"
+	// readAhead entries cost about as much as one seek.
+	readAhead = 16
+)
+
+func (h *head) advance(x index, from string) {
+	for len(h.ahead) > 0 && h.ahead[0] < from {
+		h.ahead = h.ahead[1:]
+	}
+	if len(h.ahead) == 0 {
+		prefix := []byte(indexKey(h.term, ""))
+		for x.Seek(append(prefix, from...)); x.ValidForPrefix(prefix) && len(h.ahead) < readAhead; x.Next() {
+			h.ahead = append(h.ahead, string(x.Item().Key()[len(prefix):]))
+		}
+		if len(h.ahead) < readAhead {
+			h.ahead = append(h.ahead, exhausted)
+		}
+	}
+	h.order = h.ahead[0]
+}
 
 func unionOf(terms ...string) union {
 	u := make(union, len(terms))
@@ -111,12 +149,8 @@ func unionOf(terms ...string) union {
 
 // seek returns the first order from one on, or "". It only moves forwards.
 func (u union) seek(x index, from string) string {
-	const exhausted = "\xff"
 	for len(u) > 0 && u[0].order < min(from, exhausted) {
-		var term string
-		if term, u[0].order = x.seek(u[0].term, from); term != u[0].term {
-			u[0].order = exhausted
-		}
+		u[0].advance(x, from)
 		u.sink()
 	}
 	if len(u) == 0 || u[0].order == exhausted {

@@ -81,7 +81,7 @@ func (q Query) unions(x index) (unions []union) {
 		unions = append(unions, unionOf(kinds...))
 	}
 	if !q.Since.IsZero() && (q.All || q.State == model.Resolved) {
-		unions = append(unions, unionOf(append(x.terms(endedTerm, endedIn(q.Since)), openTerm)...))
+		unions = append(unions, unionOf(x.termsSince(q.Since)...))
 	}
 	return unions
 }

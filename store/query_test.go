@@ -17,7 +17,7 @@ func pick[T any](rng *rand.Rand, values ...T) T { return values[rng.IntN(len(val
 
 func TestIndexFindsWhatReadingEverythingDoes(t *testing.T) {
 	rng, s, all := rand.New(rand.NewPCG(7, 7)), openStore(t, t.TempDir()), map[string]model.Incident{}
-	moment := func() time.Time { return time.Unix(1_700_000_000+rng.Int64N(20)*1800, 0) }
+	moment := func() time.Time { return time.Unix(1_700_000_000+rng.Int64N(20)*9000, 0) }
 	node := func() string { return pick(rng, "n1", "n10", "n1 x", "n2", "n3\tn1", "n4", "") }
 	signature := func() string { return pick(rng, "link.down", "link.down-again", "hca.hot") }
 	// Each incident is written several times, so that its terms change.

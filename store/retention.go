@@ -82,7 +82,7 @@ func (w *writer) trimEvents(limit Limit, now time.Time) {
 func (w *writer) trimResolved(limit Limit, now time.Time) {
 	x := openIndex(w.before)
 	defer x.Close()
-	for term, _ := x.seek(endedTerm, ""); strings.HasPrefix(term, endedTerm); term, _ = x.seek(term, "\xff") {
+	for term := x.termAt(endedTerm, ""); strings.HasPrefix(term, endedTerm); term = x.termAt(term, exhausted) {
 		if kept := w.trimHour(term, limit, now); kept || w.err != nil {
 			return
 		}

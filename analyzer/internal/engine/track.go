@@ -277,7 +277,15 @@ func (e *Engine) describe(rule *rules.Rule, t *track, f finding) {
 }
 
 func addEvidence(incident *model.Incident, evidence ...model.Evidence) {
-	incident.Evidence = append(incident.Evidence, evidence...)
+	for _, next := range evidence {
+		// Most lines of an incident differ only in their text. Sharing the rest spares memory and the collector.
+		if n := len(incident.Evidence); n > 0 {
+			if last := incident.Evidence[n-1]; next.Source == last.Source && maps.Equal(next.Fields, last.Fields) {
+				next.Source, next.Fields = last.Source, last.Fields
+			}
+		}
+		incident.Evidence = append(incident.Evidence, next)
+	}
 	if extra := len(incident.Evidence) - mostEvidence; extra > 0 {
 		incident.Evidence = slices.Delete(incident.Evidence, firstEvidence, firstEvidence+extra)
 	}
