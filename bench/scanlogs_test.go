@@ -46,8 +46,8 @@ var (
 	scanTemplate = map[string][]string{
 		"syslog": {
 			"Mar  3 10:00:01 NODE sshd[#]: Failed password for invalid user admin from 198.51.100.7 port # ssh2",
-			"Mar  3 10:00:02 NODE sshd[#]: pam_unix(sshd:session): session opened for user alice(uid=#) by (uid=0)",
-			"Mar  3 10:00:02 NODE systemd[1]: Started session-#.scope - Session # of User alice.",
+			"Mar  3 10:00:02 NODE sshd[#]: pam_unix(sshd:session): session opened for user user1(uid=#) by (uid=0)",
+			"Mar  3 10:00:02 NODE systemd[1]: Started session-#.scope - Session # of User user1.",
 			"Mar  3 10:00:03 NODE chronyd[#]: Selected source 192.0.2.1 (time.example.org), offset 0.# seconds",
 			"Mar  3 10:00:04 NODE slurmd[#]: launch task StepId=#.0 request from UID:1000 GID:1000 HOST:192.0.2.3 PORT:#",
 			"Mar  3 10:00:05 NODE kernel: [#.000001] audit: type=1400 apparmor=\"STATUS\" operation=\"profile_load\" pid=# comm=\"parser\"",

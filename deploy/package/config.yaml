@@ -4,7 +4,7 @@
 
 # On a node: the analyzer, and the node's file from `rdmawatch enroll`.
 #nats: tls://head.example.org:4222
-#creds: /etc/rdmawatch/agent.creds
+#creds: /etc/rdmawatch/node.creds
 
 # On a node: logs that users can write to, and logs that only root can.
 #log: ["/scratch/*/slurm-*.out"]

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,96 +12,7 @@ import (
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
-	"github.com/rdmawatch/rdmawatch/rules"
 )
-
-// rig drives an engine, and keeps what a store and a stream would.
-type rig struct {
-	*Engine
-	t      *testing.T
-	now    time.Time
-	seq    map[string]uint64
-	stored map[string][]byte
-	kept   map[string]model.Incident
-	inputs []Input
-	alerts []string
-}
-
-func newRig(t *testing.T) *rig {
-	t.Helper()
-	catalogue, err := rules.New(nil)
-	testkit.Must(t, err)
-	return &rig{Engine: New(catalogue), t: t, now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), seq: map[string]uint64{}, stored: map[string][]byte{}, kept: map[string]model.Incident{}}
-}
-
-func (r *rig) apply(in Input) {
-	in.Time = latest(in.Time, r.now)
-	r.inputs = append(r.inputs, in)
-	r.Apply(in)
-	changes, err := r.TakeChanges()
-	testkit.Must(r.t, err)
-	maps.Copy(r.stored, changes.State)
-	maps.DeleteFunc(r.stored, func(_ string, value []byte) bool { return value == nil })
-	for _, incident := range changes.Incidents {
-		r.kept[incident.ID] = incident
-	}
-	for _, alert := range changes.Alerts {
-		r.alerts = append(r.alerts, fmt.Sprint(alert.Change, " ", alert.Incident.Signature))
-	}
-}
-
-func (r *rig) wait(d time.Duration) {
-	end := r.now.Add(d)
-	for due := r.NextDue(); !due.IsZero() && !due.After(end); due = r.NextDue() {
-		r.now = latest(r.now, due)
-		r.apply(Input{})
-	}
-	r.now = end
-}
-
-func (r *rig) send(node string, events ...model.Event) {
-	for i := range events {
-		r.seq[node]++
-		if events[i].Seq = r.seq[node]; events[i].Time.IsZero() {
-			events[i].Time = r.now
-		}
-	}
-	r.apply(Input{Batch: &model.Batch{Node: node, Epoch: "e", Events: events}})
-}
-
-func (r *rig) control(message control.Message) { r.apply(Input{Control: &message}) }
-
-func (r *rig) silent(node string, silent bool) {
-	r.control(control.Message{Presence: []control.Presence{{Node: node, Silent: silent}}})
-}
-
-// expect compares the alerts since it was last called.
-func (r *rig) expect(alerts ...string) {
-	r.t.Helper()
-	if !slices.Equal(r.alerts, alerts) {
-		r.t.Fatalf("got the alerts %q, want %q; the incidents are %+v", r.alerts, alerts, r.Incidents())
-	}
-	r.alerts = nil
-}
-
-func reading(changes ...func(*model.Port)) model.Event {
-	port := model.Port{Device: "mlx5_0", Number: 1, State: model.StateActive, Layer: model.InfiniBand, Active: model.Link{Speed: model.EDR, Width: 4}}
-	for _, change := range changes {
-		change(&port)
-	}
-	return model.Event{Host: &model.Host{Ports: []model.Port{port}}}
-}
-
-func down(p *model.Port) { p.State = model.StateDown }
-func fdr(p *model.Port)  { p.Active.Speed = model.FDR }
-
-func line(rule, pattern, source string, fields map[string]string) model.Event {
-	return model.Event{Log: &model.Log{Rule: rule, Pattern: pattern, Source: source, Fields: fields, Text: "text", Trusted: source == "kmsg", Kernel: source == "kmsg"}}
-}
-
-func retryExceeded(peer string) model.Event {
-	return line("transport.retry-exceeded", "completion", "job", map[string]string{"peer": peer})
-}
 
 func TestLogIncidentResolvesWhenQuietButNotWhileItsNodeIsSilent(t *testing.T) {
 	r := newRig(t)
@@ -336,5 +245,15 @@ func TestCableFollowsItsAdapterToAnotherNode(t *testing.T) {
 		if n, _ := r.findEnd(model.CableEnd{GUID: guid, Port: 1}); n.Name != names[1] {
 			t.Errorf("the adapter is in %s, and its cable ends at %s", names[1], n.Name)
 		}
+	}
+}
+
+func TestTrustedLineAboutAnotherNodeNamesItsReader(t *testing.T) {
+	r := newRig(t)
+	event := line("hca.overtemp", "reported", "kmsg", nil)
+	event.Log.Host = "n2"
+	r.send("n1", event)
+	if got := r.Incidents()[0]; got.Node != "n2" || got.Evidence[0].Source != "n1:kmsg" {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -56,7 +56,7 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 	t := e.track(rule, about)
 	f := finding{
 		verdict: override(rule.Verdict, pattern.Verdict), trusted: log.Trusted, at: at, order: at, jobs: log.Jobs,
-		evidence: []model.Evidence{{Time: at, Node: author, Source: tidy(log.Source), Line: log.Line, Text: tidy(log.Text), Fields: fields}},
+		evidence: []model.Evidence{{Time: at, Node: author, Source: e.sourceOf(log, reader, author), Line: log.Line, Text: tidy(log.Text), Fields: fields}},
 		vars:     func() vars { return e.varsOf(about, e.newEnv(e.nodes[about.Node]), fields) },
 	}
 	if at.IsZero() && log.Uptime > 0 {
@@ -80,6 +80,14 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 		e.occur(rule, t, f)
 	}
 	e.save(t)
+}
+
+// sourceOf names the reader of a trusted line about another node, so that one who makes such lines up can be found.
+func (e *Engine) sourceOf(log *model.Log, reader *node, author string) string {
+	if log.Trusted && author != reader.Name && !e.snapshot {
+		return tidy(reader.Name + ":" + log.Source)
+	}
+	return tidy(log.Source)
 }
 
 // noteRun remembers the job that printed a line. The kernel's lines are no job's.
