@@ -80,11 +80,9 @@ func restore(_ context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	defer unlock() //nolint:errcheck // the lock ends with the process anyway
-	if err := store.Restore(c.AnalyzerFile(storeDir), from, c.logger); err != nil {
-		return err
-	}
-	if err := files.HandOverDir(c.AnalyzerFile(storeDir)); err != nil {
+	err = store.Restore(c.AnalyzerFile(storeDir), from, c.logger)
+	// Unlocking hands what root has restored to the directory's owner.
+	if err := errors.Join(err, unlock()); err != nil {
 		return err
 	}
 	c.notef("Restored the store in %s.", c.AnalyzerFile(storeDir))

@@ -11,6 +11,3 @@ func handOverTree(string) error { return nil }
 
 // MakePrivateDir creates a directory if there is none.
 func MakePrivateDir(path, _ string) error { return os.MkdirAll(path, 0o700) }
-
-// HandOverDir does nothing where files inherit their directory's access.
-func HandOverDir(string) error { return nil }

@@ -89,25 +89,3 @@ func MakePrivateDir(path, account string) error {
 	}
 	return handOver(dir)
 }
-
-// HandOverDir gives a directory that root has just made, and the files in it, to the owner of its parent.
-func HandOverDir(path string) error {
-	if os.Geteuid() != 0 {
-		return nil
-	}
-	parent, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	info, err := parent.Stat(".")
-	if err != nil {
-		return err
-	}
-	entries, err := fs.ReadDir(parent.FS(), filepath.Base(path))
-	owner := info.Sys().(*syscall.Stat_t)
-	for _, entry := range entries {
-		err = errors.Join(err, parent.Lchown(filepath.Join(filepath.Base(path), entry.Name()), int(owner.Uid), int(owner.Gid)))
-	}
-	return errors.Join(err, parent.Lchown(filepath.Base(path), int(owner.Uid), int(owner.Gid)))
-}
