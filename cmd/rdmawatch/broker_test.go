@@ -134,3 +134,12 @@ func TestFaultOn200NodesSendsOneMessageToEachReceiver(t *testing.T) {
 		t.Errorf("the restart sent old alerts again: %v", describeAlerts(plain.alerts(t)))
 	}
 }
+
+// dialBroker connects as a plain NATS client until the test ends.
+func dialBroker(t *testing.T, url string) *nats.Conn {
+	t.Helper()
+	conn, err := nats.Connect(url)
+	testkit.Must(t, err)
+	t.Cleanup(conn.Close)
+	return conn
+}

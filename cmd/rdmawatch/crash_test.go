@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rdmawatch/rdmawatch/internal/sim"
@@ -93,9 +92,7 @@ func TestBatchSentAgainAfterTheBrokerHasForgottenItCountsOnce(t *testing.T) {
 	lines.nodes[0].startAgent("--nats", "nats://"+link.Addr().String())
 	c.awaitPorts(1)
 
-	conn, err := nats.Connect(broker.ClientURL())
-	testkit.Must(t, err)
-	defer conn.Close()
+	conn := dialBroker(t, broker.ClientURL())
 	js, err := jetstream.New(conn)
 	testkit.Must(t, err)
 	stream, err := js.Stream(t.Context(), "RW_default")

@@ -141,9 +141,7 @@ func TestNewerMessagesAreRefusedAloud(t *testing.T) {
 	c, broker := newCluster(t, ""), startNATS(t, -1)
 	head := c.startAnalyzer("--nats", broker.ClientURL())
 	head.Await("is the active one")
-	conn, err := nats.Connect(broker.ClientURL())
-	testkit.Must(t, err)
-	defer conn.Close()
+	conn := dialBroker(t, broker.ClientURL())
 	send := func(subject string) {
 		_, err := conn.Request(subject, []byte(`{"v":2,"batch":"of another shape"}`), time.Minute)
 		testkit.Must(t, err)
@@ -163,9 +161,7 @@ func TestBatchThatCannotBeStoredStopsNothing(t *testing.T) {
 	head := c.startAnalyzer("--nats", broker.ClientURL())
 	head.Await("is the active one")
 	head.Stop()
-	conn, err := nats.Connect(broker.ClientURL())
-	testkit.Must(t, err)
-	defer conn.Close()
+	conn := dialBroker(t, broker.ClientURL())
 	long, line := strings.Repeat("x", 70_000), `"log":{"rule":"unknown","text":"news"}`
 	for i, event := range []string{
 		line, `"log":{"rule":"unknown","text":"news","file":{"id":"` + long + `"}}`, `"host":{"ports":[{"pci":"` + long + `"}]}`, `"host":{"partial":true}`,

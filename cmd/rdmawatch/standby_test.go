@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/nats-io/nats.go"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -160,10 +159,8 @@ func TestCleanStopHandsOverAndAStandbyWithAnotherPastSaysSo(t *testing.T) {
 	c.awaitPorts(1)
 	// Once this is in, the analyzer has nothing left to read.
 	c.ask("silence", "add", "--hosts", "elsewhere", "--for", "1h")
-	conn, err := nats.Connect(broker.ClientURL())
-	testkit.Must(t, err)
-	defer conn.Close()
-	_, err = conn.Request("$JS.API.STREAM.PURGE.RW_default", nil, time.Minute)
+	conn := dialBroker(t, broker.ClientURL())
+	_, err := conn.Request("$JS.API.STREAM.PURGE.RW_default", nil, time.Minute)
 	testkit.Must(t, err)
 	testkit.Must(t, lines.write())
 	hook.awaitAlerts(t, 1)

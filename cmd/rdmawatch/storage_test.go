@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
@@ -156,9 +155,7 @@ func TestRetentionSettingsReachTheStreamAndTheStore(t *testing.T) {
 	t.Parallel()
 	c, broker := newCluster(t, ""), startNATS(t, -1)
 	head := c.startAnalyzer("--nats", broker.ClientURL())
-	conn, err := nats.Connect(broker.ClientURL())
-	testkit.Must(t, err)
-	defer conn.Close()
+	conn := dialBroker(t, broker.ClientURL())
 	js, err := jetstream.New(conn)
 	testkit.Must(t, err)
 	head.Await("is the active one")
