@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -69,12 +68,8 @@ func BenchmarkFleet(b *testing.B) {
 
 	failed := time.Now()
 	for i, a := range fleet {
-		running.Go(func() {
-			host := a.host
-			host.Ports = slices.Clone(host.Ports)
-			host.Ports[0].State, host.Ports[0].Phys = model.StateDown, model.PhysPolling
-			a.send(ctx, conns[i], model.Event{Host: &host})
-		})
+		a.downed.Store(true)
+		running.Go(func() { a.send(ctx, conns[i], model.Event{Host: &a.host}) })
 	}
 	for _, stage := range []struct {
 		unit  string

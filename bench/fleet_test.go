@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -86,6 +87,8 @@ type simulated struct {
 	name  string
 	index int
 	host  model.Host
+	// downed is set once its first port has lost its link.
+	downed atomic.Bool
 	// mutex keeps one batch in flight.
 	mutex sync.Mutex
 	seq   uint64
@@ -121,6 +124,13 @@ func (a *simulated) send(ctx context.Context, conn *bus.Conn, events ...model.Ev
 	for i := range events {
 		a.seq++
 		events[i].Seq, events[i].Time = a.seq, time.Now()
+		// A reading is taken in its turn, so that an old one cannot overtake the fault.
+		if events[i].Host != nil && a.downed.Load() {
+			host := a.host
+			host.Ports = slices.Clone(host.Ports)
+			host.Ports[0].State, host.Ports[0].Phys = model.StateDown, model.PhysPolling
+			events[i].Host = &host
+		}
 	}
 	for {
 		sendCtx, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -153,7 +163,7 @@ func inParallel(fleet []*simulated, conns []*bus.Conn, turn func(*simulated, *bu
 	group.Wait()
 }
 
-// live sends heartbeats, takes briefings, renews probes with its peers and sends summaries, at a real agent's default intervals.
+// live sends heartbeats, takes briefings, renews probes with its peers and sends summaries and readings, at a real agent's default intervals.
 func (a *simulated) live(ctx context.Context, conn *bus.Conn, rulesDigest string, briefed func()) {
 	const heartbeatInterval, renewInterval, summaryInterval = 5 * time.Second, 5 * time.Minute, 5 * time.Minute
 	heartbeat := bus.Heartbeat{Node: a.name, Epoch: "simulated", RulesDigest: rulesDigest}
@@ -180,7 +190,7 @@ func (a *simulated) live(ctx context.Context, conn *bus.Conn, rulesDigest string
 			}
 			renew.Reset(renewInterval)
 		case <-summarise.C:
-			go a.send(ctx, conn, summaries(a.host.Ports, paths)...)
+			go a.send(ctx, conn, append(summaries(a.host.Ports, paths), model.Event{Host: &a.host})...)
 			summarise.Reset(summaryInterval)
 		case briefing := <-briefings:
 			if heartbeat.Generation = briefing.Generation; briefing.Probes != nil {
