@@ -23,12 +23,23 @@ func (o outbox) Done(ctx context.Context, receiver string, last model.Alert) err
 	return o.publishAndWait(ctx, control.Message{Receipt: &receipt})
 }
 
+// Open leaves out an incident that cannot be read. Its caller asks again before a receiver forgets it.
 func (o outbox) Open() (incidents []model.Incident) {
+	var told map[string]model.Severity
 	o.locked(func() {
 		if o.active() {
-			incidents = o.engine.Told()
+			told = o.engine.Told()
 		}
 	})
+	for id, severity := range told {
+		incident, err := o.options.Store.Incident(id)
+		if err != nil {
+			o.options.Logger.Warn("cannot read an open incident", "id", id, "reason", err)
+			continue
+		}
+		incident.Severity = severity
+		incidents = append(incidents, incident)
+	}
 	return incidents
 }
 

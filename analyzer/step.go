@@ -97,9 +97,9 @@ func (s *Service) apply(r *reading, message bus.Message) bool {
 
 // commit stores what the engine has changed. If that fails, the engine goes back to what is stored.
 func (s *Service) commit(delivered []store.Delivery) error {
-	changes, err := s.engine.TakeChanges()
+	changes, err := s.engine.TakeChanges(s.fetchIncident)
 	step := store.Step{
-		Checkpoint: s.checkpoint, State: changes.State, Incidents: changes.Incidents,
+		Checkpoint: s.checkpoint, State: changes.State, Incidents: changes.Incidents, Continued: changes.Continued,
 		Events: changes.Events, Jobs: changes.Jobs, Delivered: delivered,
 	}
 	for _, alert := range changes.Alerts {

@@ -2,18 +2,21 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
-	json "github.com/go-json-experiment/json/v1"
 
+	"github.com/rdmawatch/rdmawatch/internal/evidence"
+	"github.com/rdmawatch/rdmawatch/internal/quickjson"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// An incident is stored under its id: a line with its order and its terms, separated by tabs, and then its JSON.
+// An incident is stored under its id: a line with its order and its terms, separated by tabs, a line
+// of JSON with all but its evidence, and one for each piece of that.
 const incidentPrefix = "incident/"
 
 // The errors of Incident.
@@ -45,12 +48,43 @@ func (l listing) resolvedBytes(size int64) int64 {
 	return size
 }
 
-func (w *writer) incident(incident model.Incident) {
+func (w *writer) incident(incident model.Incident, continued bool) {
 	now := listing{orderOf(incident.FirstSeen) + incident.ID, termsOf(incident)}
-	w.relist(incident.ID, now)
-	value := bytes.NewBufferString(now.order + "\t" + strings.Join(now.terms, "\t") + "\n")
-	w.refuse(json.NewEncoder(value).Encode(incident))
-	w.usage.Resolved += now.resolvedBytes(w.set(incidentPrefix+incident.ID, value.Bytes()))
+	stored, added := w.relist(incident.ID, now), incident.Evidence
+	w.text.Reset()
+	w.text.WriteString(now.order + "\t" + strings.Join(now.terms, "\t") + "\n")
+	incident.Evidence = nil
+	writeLine(w, &incident)
+	if continued {
+		w.continueEvidence(stored, added)
+	} else {
+		for i := range added {
+			writeLine(w, &added[i])
+		}
+	}
+	w.usage.Resolved += now.resolvedBytes(w.set(incidentPrefix+incident.ID, w.text.Bytes()))
+}
+
+func writeLine[T any](w *writer, value *T) {
+	w.refuse(quickjson.Write(&w.text, value))
+	w.text.WriteByte('\n')
+}
+
+// continueEvidence copies the stored lines that are kept without decoding them, and encodes only the new pieces that are.
+func (w *writer) continueEvidence(stored []byte, added []model.Evidence) {
+	from, to := evidence.Dropped(bytes.Count(stored, []byte("\n")) + len(added))
+	place := -1
+	nextIsKept := func() bool { place++; return place < from || place >= to }
+	for line := range bytes.Lines(stored) {
+		if nextIsKept() {
+			w.text.Write(line)
+		}
+	}
+	for i := range added {
+		if nextIsKept() {
+			writeLine(w, &added[i])
+		}
+	}
 }
 
 func (w *writer) deleteIncident(id string) {
@@ -59,13 +93,15 @@ func (w *writer) deleteIncident(id string) {
 }
 
 // relist brings the index up to date, and takes the incident's old record out of the usage.
-func (w *writer) relist(id string, now listing) {
+// It returns that record's lines of evidence, which are good until the next call.
+func (w *writer) relist(id string, now listing) (evidenceLines []byte) {
 	var before listing
 	item, err := find(w.before, incidentPrefix+id)
 	if w.note(err); item != nil {
-		value, err := valueOf(item)
+		w.unpacked, err = unpack(item, w.unpacked)
 		w.note(err)
-		line, _, _ := bytes.Cut(value, []byte("\n"))
+		var line []byte
+		line, _, evidenceLines = splitIncident(w.unpacked)
 		fields := strings.Split(string(line), "\t")
 		before = listing{fields[0], fields[1:]}
 		w.usage.Resolved -= before.resolvedBytes(w.sizeOf(item))
@@ -80,12 +116,25 @@ func (w *writer) relist(id string, now listing) {
 			w.set(indexKey(term, now.order), nil)
 		}
 	}
+	return evidenceLines
+}
+
+func splitIncident(value []byte) (listingLine, body, evidenceLines []byte) {
+	listingLine, value, _ = bytes.Cut(value, []byte("\n"))
+	body, evidenceLines, _ = bytes.Cut(value, []byte("\n"))
+	return listingLine, body, evidenceLines
 }
 
 func decodeIncident(item *badger.Item) (incident model.Incident, err error) {
-	value, err := valueOf(item)
-	if _, data, _ := bytes.Cut(value, []byte("\n")); err == nil {
-		err = json.Unmarshal(data, &incident)
+	value, err := unpack(item, nil)
+	_, body, evidenceLines := splitIncident(value)
+	if err == nil {
+		err = quickjson.Unmarshal(body, &incident)
+	}
+	incident.Evidence = slices.Grow(incident.Evidence, bytes.Count(evidenceLines, []byte("\n")))
+	for line := range bytes.Lines(evidenceLines) {
+		incident.Evidence = append(incident.Evidence, model.Evidence{})
+		err = cmp.Or(err, quickjson.Unmarshal(line, &incident.Evidence[len(incident.Evidence)-1]))
 	}
 	return incident, err
 }

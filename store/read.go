@@ -4,8 +4,9 @@ import (
 	"errors"
 
 	"github.com/dgraph-io/badger/v4"
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/s2"
+
+	"github.com/rdmawatch/rdmawatch/internal/quickjson"
 )
 
 // snapshot returns a view in which no change is half made.
@@ -18,18 +19,19 @@ func (s *Store) snapshot() (*badger.Txn, error) {
 	return s.db.NewTransaction(false), nil
 }
 
-func valueOf(item *badger.Item) (value []byte, err error) {
+// unpack returns an item's value, in a buffer if that is large enough.
+func unpack(item *badger.Item, buffer []byte) (value []byte, err error) {
 	err = item.Value(func(packed []byte) (err error) {
-		value, err = s2.Decode(nil, packed)
+		value, err = s2.Decode(buffer[:cap(buffer)], packed)
 		return err
 	})
 	return value, err
 }
 
 func decode[T any](item *badger.Item) (value T, err error) {
-	data, err := valueOf(item)
+	data, err := unpack(item, nil)
 	if err == nil {
-		err = json.Unmarshal(data, &value)
+		err = quickjson.Unmarshal(data, &value)
 	}
 	return value, err
 }

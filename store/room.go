@@ -9,11 +9,10 @@ import (
 
 // Badger writes through memory maps, so a full disk would kill the process instead of failing a write.
 const (
-	memTableBytes = 16 << 20
 	// commitRoom leaves space for flushes and a compaction.
-	commitRoom = 6 * memTableBytes
+	commitRoom = 96 << 20
 	// leastRoom is enough to open the store and delete from it.
-	leastRoom = 2 * memTableBytes
+	leastRoom = 32 << 20
 )
 
 var errDiskFull = errors.New("the disk is full")

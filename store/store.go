@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
 
 	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -23,8 +22,9 @@ import (
 const format = 1
 
 const (
-	headerFile    = "format.json"
-	checkpointKey = "checkpoint"
+	headerFile = "format.json"
+	// Keys that every step writes sort apart from the events, which Badger would otherwise rewrite with them.
+	checkpointKey = "taken"
 	statePrefix   = "state/"
 )
 
@@ -34,6 +34,7 @@ type Store struct {
 	dir string
 	// writing lets one writer at a time read what it changes.
 	writing sync.Mutex
+	buffers buffers
 	// interrupted is set while the journal may hold a change that is only partly made.
 	interrupted bool
 }
@@ -71,14 +72,7 @@ func Open(dir string, logger *slog.Logger) (*Store, error) {
 	if err := removeUnsized(dir); err != nil {
 		return nil, err
 	}
-	// Nearly all values stay in the tree, where compaction frees them: the value log is collected only
-	// after compactions, which bare keys would hardly ever cause. They are compressed one by one.
-	s.db, err = badger.Open(badger.DefaultOptions(dir).WithSyncWrites(true).WithLogger(badgerLogger{logger}).
-		WithMemTableSize(memTableBytes).WithNumMemtables(2).WithValueThreshold(64 << 10).WithValueLogFileSize(64 << 20).
-		WithCompression(options.None).WithBlockCacheSize(0).WithNumCompactors(2).
-		// With four tables on level 0, Badger would merge them among themselves in a buffer of 256 MiB.
-		WithNumLevelZeroTables(2).WithNumLevelZeroTablesStall(3).
-		WithDetectConflicts(false).WithMetricsEnabled(false))
+	s.db, err = badger.Open(tuned(badger.DefaultOptions(dir)).WithSyncWrites(true).WithLogger(badgerLogger{logger}))
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
@@ -102,7 +96,7 @@ func removeUnsized(dir string) error {
 
 // Close flushes and closes the store. On a full disk it leaves the flush to the next Open; every commit is safe without it.
 func (s *Store) Close() error {
-	if err := s.needRoom(memTableBytes); err != nil {
+	if err := s.needRoom(leastRoom / 2); err != nil {
 		return err
 	}
 	return s.db.Close()
@@ -120,8 +114,10 @@ type Checkpoint struct {
 type Step struct {
 	Checkpoint Checkpoint
 	// State holds engine records by key. A nil value deletes one.
-	State     map[string][]byte
-	Incidents []model.Incident
+	State map[string][]byte
+	// Incidents are stored as they are. So are those in Continued, but their Evidence is added to
+	// what the store has, of which the first 20 pieces and the latest 20 are kept.
+	Incidents, Continued []model.Incident
 	// Events are in the order of their numbers.
 	Events []model.NodeEvent
 	Jobs   []model.JobRun
@@ -141,7 +137,10 @@ func (s *Store) Commit(step Step) error {
 			}
 		}
 		for _, incident := range step.Incidents {
-			w.incident(incident)
+			w.incident(incident, false)
+		}
+		for _, incident := range step.Continued {
+			w.incident(incident, true)
 		}
 		w.events(step.Events, step.Checkpoint.Time)
 		w.jobs(step.Jobs)
@@ -160,7 +159,7 @@ func (s *Store) Load(restore func(key string, value []byte) error) (checkpoint C
 		return checkpoint, err
 	}
 	return checkpoint, each(txn, statePrefix, func(key string, item *badger.Item) (bool, error) {
-		value, err := valueOf(item)
+		value, err := unpack(item, nil)
 		if err != nil {
 			return false, err
 		}

@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -84,6 +87,34 @@ func TestStepsAreThereAfterReopening(t *testing.T) {
 	}
 }
 
+func TestContinuedEvidenceKeepsTheFirstAndTheLatest(t *testing.T) {
+	s, rng := openStore(t, t.TempDir()), rand.New(rand.NewPCG(1, 1))
+	for round := range 30 {
+		incident := model.Incident{ID: fmt.Sprint(round, "x"), Signature: "a", Severity: model.Info, State: model.Open}
+		var all []model.Evidence
+		for range 6 {
+			before := len(all)
+			for range rng.IntN(2 + 2*round) {
+				all = append(all, model.Evidence{Line: len(all) + 1, Text: "two\nlines"})
+			}
+			incident.Count, incident.Evidence = len(all), all[before:]
+			testkit.Must(t, s.Commit(Step{Continued: []model.Incident{incident}}))
+			if incident.Evidence = all; len(all) > 40 {
+				incident.Evidence = slices.Concat(all[:20], all[len(all)-20:])
+			}
+			got, err := s.Incident(incident.ID)
+			if diff := cmp.Diff(incident, got); err != nil || diff != "" {
+				t.Fatalf("%v\n%s", err, diff)
+			}
+		}
+		incident.Evidence = []model.Evidence{{Text: "anew"}}
+		testkit.Must(t, s.Commit(Step{Incidents: []model.Incident{incident}}))
+		if got, err := s.Incident(incident.ID); err != nil || len(got.Evidence) != 1 {
+			t.Fatalf("a whole incident is stored as %+v, %v", got, err)
+		}
+	}
+}
+
 func TestReceiptClearsWhatWasSentWhoeverNumberedIt(t *testing.T) {
 	waiting := []Delivery{{"r", alertAt(1, "a", 10)}, {"r", alertAt(2, "b", 20)}, {"r", alertAt(3, "c", 20)}, {"r", alertAt(4, "d", 30)}}
 	for name, receipt := range map[string]model.Alert{"ours": alertAt(2, "b", 20), "ahead": alertAt(70, "b", 20), "behind": alertAt(1, "b", 20)} {
@@ -121,7 +152,7 @@ func TestStepTooLargeForATransactionIsWholeEvenAfterAKill(t *testing.T) {
 	allAre(s, "old")
 
 	// The kill comes when the journal is written and one record has been changed.
-	var w writer
+	w := writer{buffers: &buffers{}}
 	for key, value := range stepTo("new").State {
 		w.set(statePrefix+key, value)
 	}

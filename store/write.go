@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/dgraph-io/badger/v4"
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/s2"
+
+	"github.com/rdmawatch/rdmawatch/internal/quickjson"
 )
 
 const (
@@ -25,8 +26,14 @@ type writer struct {
 	before  *badger.Txn
 	records []record
 	usage   usage
-	scratch []byte
 	err     error
+	*buffers
+}
+
+// buffers are used again for each record.
+type buffers struct {
+	text             bytes.Buffer
+	packed, unpacked []byte
 }
 
 func (w *writer) note(err error) {
@@ -43,8 +50,8 @@ func (w *writer) refuse(err error) {
 
 // set returns the size that the record takes.
 func (w *writer) set(key string, value []byte) int64 {
-	w.scratch = s2.Encode(w.scratch[:cap(w.scratch)], value)
-	packed := slices.Clone(w.scratch)
+	w.packed = s2.Encode(w.packed[:cap(w.packed)], value)
+	packed := slices.Clone(w.packed)
 	if len(key) > longestKey || len(packed) > largestField/2 {
 		w.refuse(fmt.Errorf("the record %.80q is too large", key))
 	}
@@ -55,9 +62,9 @@ func (w *writer) set(key string, value []byte) int64 {
 func (w *writer) delete(key string) { w.records = append(w.records, record{key: key}) }
 
 func put[T any](w *writer, key string, value T) int64 {
-	data, err := json.Marshal(value)
-	w.refuse(err)
-	return w.set(key, data)
+	w.text.Reset()
+	w.refuse(quickjson.Write(&w.text, &value))
+	return w.set(key, w.text.Bytes())
 }
 
 // write makes a change whole or not at all, if the disk has so much room.
@@ -70,7 +77,7 @@ func (s *Store) write(room uint64, change func(*writer)) error {
 	if err := s.finishJournal(); err != nil {
 		return err
 	}
-	w := &writer{before: s.db.NewTransaction(false)}
+	w := &writer{before: s.db.NewTransaction(false), buffers: &s.buffers}
 	defer w.before.Discard()
 	w.usage, _, w.err = get[usage](w.before, usageKey)
 	used := w.usage

@@ -3,19 +3,18 @@
 package bus
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	"encoding/json"
-
-	quickjson "github.com/go-json-experiment/json/v1"
-
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
+	"github.com/rdmawatch/rdmawatch/internal/quickjson"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
@@ -89,7 +88,19 @@ func (e *NewerFormatError) Error() string {
 // answer goes, so arriving on a subject proves nothing about who sent a message.
 func (s subjects) decode(subject string, data []byte) (envelope, error) {
 	var e envelope
-	switch err := quickjson.Unmarshal(data, &e); {
+	if events := bytes.Count(data, []byte(`{"seq":`)); events > 1 {
+		e.Batch = &model.Batch{Events: make([]model.Event, 0, min(events, 1000))} // growing it would double its cost
+	}
+	err := quickjson.Unmarshal(data, &e)
+	if err != nil {
+		// A newer body may have failed before its format was read.
+		var version struct {
+			Format int `json:"v"`
+		}
+		_ = quickjson.Unmarshal(data, &version) // err says why
+		e.Format = version.Format
+	}
+	switch {
 	case e.Format > wireFormat:
 		return envelope{}, &NewerFormatError{subject, e.Format, subject == s.control()}
 	case err != nil:

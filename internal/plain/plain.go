@@ -10,6 +10,13 @@ import (
 // Line returns s as one line without control or invisible formatting
 // characters, so that it cannot move a terminal's cursor or reorder its text.
 func Line(s string) string {
+	printable := 0
+	for printable < len(s) && s[printable]-' ' <= '~'-' ' {
+		printable++
+	}
+	if printable == len(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r <= '~':

@@ -39,13 +39,13 @@ type member struct {
 	// position is a hash, so that neighbours in the ring are seldom neighbours on a switch.
 	position uint64
 	node     string
-	Port
+	*Port
 }
 
 func (p Port) rail() rail       { return rail{p.Subnet, p.Rail} }
 func (p Port) address() address { return address{p.rail(), p.Address} }
 
-func memberOf(node string, port Port) *member {
+func memberOf(node string, port *Port) *member {
 	sum := sha256.Sum256([]byte(node))
 	return &member{binary.BigEndian.Uint64(sum[:]), node, port}
 }
@@ -67,6 +67,7 @@ func (d *Directory) Set(node string, ports []Port) (changed bool) {
 	if ports = ports[:min(len(ports), mostPorts)]; slices.Equal(ports, d.ports[node]) {
 		return false
 	}
+	ports = slices.Clone(ports)
 	for _, port := range d.ports[node] {
 		if d.rings[port.rail()] = slices.DeleteFunc(d.rings[port.rail()], func(m *member) bool { return m.node == node }); len(d.rings[port.rail()]) == 0 {
 			delete(d.rings, port.rail())
@@ -75,8 +76,8 @@ func (d *Directory) Set(node string, ports []Port) (changed bool) {
 			delete(d.holders, port.address())
 		}
 	}
-	for _, port := range ports {
-		joining := memberOf(node, port)
+	for at, port := range ports {
+		joining := memberOf(node, &ports[at])
 		i, _ := slices.BinarySearchFunc(d.rings[port.rail()], joining, compareMembers)
 		d.rings[port.rail()] = slices.Insert(d.rings[port.rail()], i, joining)
 		d.holders[port.address()]++
@@ -101,10 +102,10 @@ func (d *Directory) Routes(node string) (routes []model.Route) {
 			continue
 		}
 		ring := d.rings[own.rail()]
-		start, _ := slices.BinarySearchFunc(ring, memberOf(node, own), compareMembers)
+		start, _ := slices.BinarySearchFunc(ring, memberOf(node, &own), compareMembers)
 		for step, found := 1, 0; step < len(ring) && found < peersPerPort; step++ {
 			if peer := ring[(start+step)%len(ring)]; peer.node != node && d.holders[peer.address()] == 1 {
-				routes, found = append(routes, routeBetween(own, peer.node, peer.Port)), found+1
+				routes, found = append(routes, routeBetween(own, peer.node, *peer.Port)), found+1
 			}
 		}
 	}

@@ -94,16 +94,16 @@ func (n *node) claimAddresses(host *model.Host, at time.Time) {
 	}
 	for _, s := range n.Slots {
 		var names []string
-		if s.Port.LID > 0 && !s.Port.Switch {
-			names = append(names, lidAddress(s.Port.LID))
+		if s.LID > 0 && !s.Common.Switch {
+			names = append(names, lidAddress(s.LID))
 		}
-		for _, gid := range s.Port.GIDs {
+		for _, gid := range s.GIDs {
 			names = append(names, canonical(gid.Address))
 		}
-		for _, netdev := range s.Port.Netdevs {
-			names = append(names, netdev.Addresses...)
+		for _, addresses := range s.IPs {
+			names = append(names, addresses...)
 		}
-		for _, name := range append(names, s.Port.GUID) {
+		for _, name := range append(names, s.GUID) {
 			if name != "" && !s.Missing {
 				current = slices.DeleteFunc(current, func(a address) bool { return a.Name == name && a.Slot == "" })
 				current = append(current, address{Name: name, Slot: s.Key})

@@ -81,7 +81,7 @@ func (e *Engine) reminderAt(t *track) time.Time {
 
 func (e *Engine) alert(t *track) {
 	a, incident := &t.Alert, t.Incident
-	if a.Owed && a.Told == "" && a.Delays < mostDelays && (!e.meta.CorrelateAt.IsZero() || e.causeIsHeld(t)) {
+	if a.Owed && a.Told == "" && a.Delays < mostDelays && (e.correlatesSoon() || e.causeIsHeld(t)) {
 		a.At, a.Delays = e.meta.Now.Add(correlateDelay), a.Delays+1
 		return
 	}
@@ -121,13 +121,13 @@ func (e *Engine) alert(t *track) {
 	a.Revision++
 	a.At = e.reminderAt(t)
 	e.meta.AlertSeq++
-	e.changes.alerts = append(e.changes.alerts, model.Alert{
-		Seq: e.meta.AlertSeq, Revision: a.Revision, Change: change, Time: e.meta.Now, Incident: cloneIncident(incident),
+	e.changes.alerts = append(e.changes.alerts, newAlert{
+		model.Alert{Seq: e.meta.AlertSeq, Revision: a.Revision, Change: change, Time: e.meta.Now}, incident.clone(), e.changes.clockMoves,
 	})
 }
 
 // silencedUntil returns when the first silence over an incident ends, or the zero time.
-func (e *Engine) silencedUntil(incident *model.Incident) (until time.Time) {
+func (e *Engine) silencedUntil(incident *heldIncident) (until time.Time) {
 	places := incident.Affected
 	if incident.Node != "" || len(places) == 0 {
 		places = []string{incident.Node}

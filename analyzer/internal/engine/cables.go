@@ -22,17 +22,18 @@ type cable struct {
 }
 
 func (s *slot) cableKey() string {
-	return cmp.Or(s.Port.GUID, s.Port.Device) + "/" + strconv.Itoa(s.Port.Number)
+	return cmp.Or(s.GUID, s.Common.Device) + "/" + strconv.Itoa(s.Common.Number)
 }
 
 // dress adds to a port's reading what only a sweep can see.
 func (n *node) dress(s *slot) {
 	if c := n.Cables[s.cableKey()]; c != nil {
-		far := c.Ends[1]
-		s.Port.Peer, s.Port.Usual = model.Peer{Name: model.Place(far.Name, far.Device, 0), Port: far.Port, LID: far.LID}, c.Usual
-		if s.Port.Possible = (model.Link{}); c.Active == s.Port.Active {
-			s.Port.Possible = c.Possible
+		far, port := c.Ends[1], s.port()
+		port.Peer, port.Usual = model.Peer{Name: model.Place(far.Name, far.Device, 0), Port: far.Port, LID: far.LID}, c.Usual
+		if port.Possible = (model.Link{}); c.Active == port.Active {
+			port.Possible = c.Possible
 		}
+		s.setPort(port)
 	}
 }
 
@@ -50,7 +51,7 @@ func (e *Engine) findEnd(end model.CableEnd) (*node, *slot) {
 	for _, n := range e.book[end.GUID] {
 		for _, s := range n.Slots {
 			switch {
-			case s.Port.Number != end.Port || s.Port.GUID != end.GUID && !s.Port.Switch:
+			case s.Common.Number != end.Port || s.GUID != end.GUID && !s.Common.Switch:
 			case !n.Agentless && !s.Missing:
 				return n, s
 			case !n.Agentless: // its adapter has failed, or has moved to a node that comes later
@@ -81,7 +82,7 @@ func (e *Engine) addEnd(end model.CableEnd) (*node, *slot) {
 	}
 	address := address{Name: end.GUID}
 	if !end.Switch {
-		s.Key, s.Port.GUID = end.GUID+"/"+strconv.Itoa(end.Port), end.GUID
+		s.Key, s.GUID = end.GUID+"/"+strconv.Itoa(end.Port), end.GUID
 		address.Slot = s.Key
 	}
 	if !slices.Contains(n.Addresses, address) {
@@ -126,7 +127,7 @@ func (e *Engine) welcome(name string) *node {
 func (e *Engine) claimCables(n *node) {
 	current := map[string]bool{}
 	for _, s := range n.Slots {
-		for _, other := range slices.Clone(e.book[s.Port.GUID]) {
+		for _, other := range slices.Clone(e.book[s.GUID]) {
 			if theirs := other.slot(s.cableKey()); other.Agentless && theirs != nil {
 				n.setCable(s, other.Cables[s.cableKey()])
 				e.dropEnd(other, theirs)
@@ -205,7 +206,7 @@ func (e *Engine) applyCable(n *node, s *slot, seen model.Cable, interval time.Du
 		e.countErrors(n, s, rises[i], readout{interval, at, "sweep", model.Place(end.Name, end.Device, end.Port)})
 	}
 	if n.Agentless && seen.State == model.StateDown && before.State != model.StateDown && before.State != "" {
-		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, readout{at: at, source: "sweep", place: model.Place(n.Name, s.Port.Device, s.Port.Number)})
+		e.noteRise(n, s, map[string]uint64{"observed_link_down": 1}, readout{at: at, source: "sweep", place: model.Place(n.Name, s.Common.Device, s.Common.Number)})
 	}
 }
 
@@ -231,13 +232,14 @@ func advanceTotals(before, now model.CableEnd) (model.CableEnd, map[string]uint6
 
 // readSwept takes a cable as the reading of a port that no agent reports.
 func (s *slot) readSwept(seen model.Cable, at time.Time) {
-	before, end := s.Port, seen.Ends[0]
-	s.Port = model.Port{Device: end.Device, Number: end.Port, GUID: before.GUID, Switch: end.Switch, Layer: model.InfiniBand, LID: end.LID}
+	before, end := s.Common, seen.Ends[0]
+	port := model.Port{Device: end.Device, Number: end.Port, GUID: s.GUID, Switch: end.Switch, Layer: model.InfiniBand, LID: end.LID}
 	// Without an agent, a host whose link is down cannot be told from one that is switched off.
 	if end.Switch || seen.State != model.StateDown {
-		s.Port.State, s.Port.Phys, s.Port.Rate, s.Port.Active = seen.State, seen.Phys, seen.Rate, seen.Active
+		port.State, port.Phys, port.Rate, port.Active = seen.State, seen.Phys, seen.Rate, seen.Active
 	}
-	if s.learn(before); s.Port.Up() != before.Up() && before.Layer != "" {
+	s.setPort(port)
+	if s.learn(before); s.Common.Up() != before.Up() && before.Layer != "" {
 		s.ChangedAt = at
 	}
 }

@@ -27,6 +27,7 @@ func (e *Engine) turnBack(now time.Time, step time.Duration) {
 		}
 		return t
 	}
+	e.changes.clockMoves = append(e.changes.clockMoves, back)
 	moveTimes(reflect.ValueOf(&e.meta), back)
 	moveRecords(e, nodeKind, e.nodes, back)
 	moveRecords(e, positionKind, e.positions, back)

@@ -53,7 +53,7 @@ func (e *Engine) noteClue(rule *rules.Rule, t *track, name, run string, times in
 	}
 	e.weighClues(rule, t, false)
 	if t.isOpen() {
-		addEvidence(t.Incident, c.takeEvidence()...)
+		t.Incident.addEvidence(c.takeEvidence()...)
 	}
 }
 
@@ -85,12 +85,11 @@ func (e *Engine) weighClues(rule *rules.Rule, t *track, held bool) {
 	f := finding{
 		verdict: override(rule.Verdict, condition.Verdict), evidence: c.takeEvidence(), trusted: c.Trusted,
 		count: max(c.Uncounted, 1), order: c.Seen[len(c.Seen)-1].At, jobs: c.Jobs,
-		vars: func() vars { return e.varsOf(t.About, env, c.Seen[len(c.Seen)-1].Fields) },
 	}
 	if c.Uncounted = 0; len(f.evidence) > 0 {
 		f.at = f.evidence[len(f.evidence)-1].Time
 	}
-	e.occur(rule, t, f)
+	e.occur(rule, t, f, func() vars { return e.varsOf(t.About, env, c.Seen[len(c.Seen)-1].Fields) })
 	if len(f.evidence) > 0 && t.Incident.Count == f.count {
 		t.Incident.FirstSeen = earliest(t.Incident.FirstSeen, f.evidence[0].Time)
 	}

@@ -13,6 +13,8 @@ import (
 const (
 	// correlateDelay gathers a burst of changes into one pass, well within alertWait.
 	correlateDelay = time.Second
+	// repeatDelayPerTrack keeps passes to one share of the time however many incidents each looks at: 10 s for 20,000.
+	repeatDelayPerTrack = 500 * time.Microsecond
 	// causeLead is how much earlier than its cause a symptom may seem to begin,
 	// for holds and clocks. causeReach is how long after its cause it may come.
 	causeLead  = 3 * time.Minute
@@ -26,9 +28,21 @@ const (
 	mostAffected      = 10_000
 )
 
-func (e *Engine) correlateSoon() {
-	if e.meta.CorrelateAt.IsZero() && !e.snapshot {
-		e.meta.CorrelateAt = e.meta.Now.Add(correlateDelay)
+func (e *Engine) correlateSoon() { e.correlateWithin(correlateDelay) }
+
+// correlateRepeat is for more of what is known already, which can go on for hours.
+func (e *Engine) correlateRepeat() {
+	e.correlateWithin(max(correlateDelay, time.Duration(len(e.tracks))*repeatDelayPerTrack))
+}
+
+// correlatesSoon reports whether a pass is about to run.
+func (e *Engine) correlatesSoon() bool {
+	return !e.meta.CorrelateAt.IsZero() && e.meta.CorrelateAt.Sub(e.meta.Now) <= correlateDelay
+}
+
+func (e *Engine) correlateWithin(delay time.Duration) {
+	if due := e.meta.Now.Add(delay); (e.meta.CorrelateAt.IsZero() || due.Before(e.meta.CorrelateAt)) && !e.snapshot {
+		e.meta.CorrelateAt = due
 		e.timers.set(recordID{kind: metaKind}, e.meta.CorrelateAt)
 	}
 }

@@ -50,13 +50,15 @@ type Engine struct {
 	tracksOf  map[string]map[string]*track
 	incidents map[string]*track
 	// deadTo holds, for each node, those that have a dead path to it.
-	deadTo map[string]map[string]bool
-	book   addressBook
-	fleet  fleet
-	timers timers
-	words  words
+	deadTo  map[string]map[string]bool
+	book    addressBook
+	fleet   fleet
+	timers  timers
+	commons commons
 
 	changes changeSet
+	// line spares an allocation for the evidence of each log line, which is copied wherever it is kept.
+	line [1]model.Evidence
 }
 
 type ruleConditions struct {
@@ -87,7 +89,7 @@ func New(catalogue *rules.Catalogue) *Engine {
 		nodes: map[string]*node{}, positions: map[string]*position{}, tracks: map[string]*track{},
 		runs: map[string]*run{}, files: map[string]*sharedFile{},
 		tracksOf: map[string]map[string]*track{}, incidents: map[string]*track{}, silenced: map[string]hostlist.Set{},
-		deadTo: map[string]map[string]bool{}, words: words{}, book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
+		deadTo: map[string]map[string]bool{}, commons: newCommons(), book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
 	}
 	e.meta.Settings.Rules = catalogue.SiteFiles()
 	e.useCatalogue(catalogue)

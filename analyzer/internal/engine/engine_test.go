@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/internal/evidence"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -172,8 +174,9 @@ func TestSiteExpectationAndPoweredDownNodes(t *testing.T) {
 	r.expect()
 }
 
-func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
-	rng, steady := rand.New(rand.NewPCG(1, 1)), newRig(t)
+// eventfulRig has been through hours of random faults, with a commit after each input.
+func eventfulRig(t *testing.T, rng *rand.Rand) *rig {
+	steady := newRig(t)
 	for range 600 {
 		node, other := fmt.Sprint("n", rng.IntN(8)), fmt.Sprint("n", rng.IntN(8))
 		events := []model.Event{
@@ -184,22 +187,52 @@ func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
 		if rng.IntN(15) == 0 {
 			steady.silent(node, rng.IntN(2) == 0)
 		}
-		steady.send(node, events[rng.IntN(len(events))])
+		if rng.IntN(100) == 0 {
+			steady.now = steady.now.Add(-time.Hour)
+		}
+		steady.send(node, slices.Repeat([]model.Event{events[rng.IntN(len(events))]}, 1+30*rng.IntN(2)*rng.IntN(2))...)
 		steady.wait(time.Duration(rng.ExpFloat64() * rng.ExpFloat64() * float64(time.Minute)))
 	}
-	restarted := newRig(t)
+	return steady
+}
+
+func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	steady, restarted := eventfulRig(t, rng), newRig(t)
+	restarted.now = time.Time{}
 	for _, in := range steady.inputs {
 		if rng.IntN(60) == 0 {
 			restarted.Engine = New(steady.catalogue)
 			for key, data := range restarted.stored {
 				testkit.Must(t, restarted.Restore(key, data))
 			}
-			testkit.Must(t, restarted.Resume(func(id string) (*model.Incident, error) { return new(restarted.kept[id]), nil }))
+			testkit.Must(t, restarted.Resume(restarted.fetch))
 		}
 		restarted.apply(in)
 	}
-	if diff := cmp.Diff(steady.Incidents(), restarted.Incidents()) + cmp.Diff(steady.alerts, restarted.alerts); diff != "" || len(steady.alerts) < 50 {
+	if diff := cmp.Diff(steady.Incidents(), restarted.Incidents()) + cmp.Diff(steady.told, restarted.told); diff != "" || len(steady.alerts) < 50 {
 		t.Errorf("after %d alerts:\n%s", len(steady.alerts), diff)
+	}
+}
+
+func TestEvidenceIsTheSameHoweverOftenItIsStored(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	steady, seldom, never := eventfulRig(t, rng), newRig(t), newRig(t)
+	for _, in := range steady.inputs {
+		never.Apply(in)
+		if seldom.Apply(in); rng.IntN(100) == 0 {
+			seldom.commit()
+		}
+	}
+	seldom.commit()
+	incidents, alerts := never.Engine.Incidents(), never.TakeAlerts()
+	if !slices.ContainsFunc(alerts, func(a model.Alert) bool { return len(a.Incident.Evidence) == evidence.Most }) {
+		t.Error("no alert has had to drop evidence")
+	}
+	for name, r := range map[string]*rig{"after each input": steady, "seldom": seldom} {
+		if diff := cmp.Diff(incidents, r.Incidents()) + cmp.Diff(alerts, r.told); diff != "" {
+			t.Errorf("stored %s:\n%s", name, diff)
+		}
 	}
 }
 
@@ -211,7 +244,7 @@ func TestEvidenceKeepsTheFirstAndTheLatest(t *testing.T) {
 		r.send("n1", event)
 	}
 	got := r.Incidents()[0]
-	if e := got.Evidence; got.Count != 500 || len(e) != mostEvidence || e[0].Line != 1 || e[len(e)-1].Line != 500 || len(e[0].Text) > 1000 {
+	if e := got.Evidence; got.Count != 500 || len(e) != evidence.Most || e[evidence.First-1].Line != evidence.First || e[0].Line != 1 || e[len(e)-1].Line != 500 || len(e[0].Text) > 1000 {
 		t.Errorf("a count of %d, with %d pieces of evidence", got.Count, len(e))
 	}
 }

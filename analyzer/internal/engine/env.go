@@ -37,12 +37,12 @@ func hostFacts(n *node, expected model.Expectation) facts.Host {
 		}
 	}
 	for _, s := range n.Slots {
-		port := s.Port
+		port := s.Common
 		host.HadLink = host.HadLink || s.Best.Up && s.Best.Layer != model.Ethernet
 		if s.Missing {
 			continue
 		}
-		ipoib := ipoibFacts(port)
+		ipoib := ipoibFacts(port.Netdevs)
 		meets := port.Up() && (expected.Layer == "" || port.Layer == expected.Layer)
 		add(&host.Carriers, ipoib.Configured && !ipoib.NoCarrier)
 		add(&host.Ports, port.State != "" || port.Up())
@@ -54,9 +54,9 @@ func hostFacts(n *node, expected model.Expectation) facts.Host {
 	return host
 }
 
-func ipoibFacts(port model.Port) facts.IPoIB {
+func ipoibFacts(netdevs []model.Netdev) facts.IPoIB {
 	var ipoib facts.IPoIB
-	for _, netdev := range port.Netdevs {
+	for _, netdev := range netdevs {
 		if !netdev.IPoIB || !netdev.Enabled {
 			continue
 		}
@@ -76,7 +76,7 @@ func (e *Engine) aim(env *facts.Env, n *node, s *slot) {
 	if s == nil {
 		return
 	}
-	port := s.Port
+	port := s.port()
 	env.Was = facts.Was{Up: s.Best.Up, Speed: int(s.Best.Link.Speed), Width: s.Best.Link.Width}
 	if s.Best.Up {
 		env.Was.Layer = string(s.Best.Layer)
@@ -99,7 +99,7 @@ func (e *Engine) aim(env *facts.Env, n *node, s *slot) {
 		PeerSupported: facts.LinkOf(port.Peer.Supported), PeerEnabled: facts.LinkOf(port.Peer.Enabled),
 		Configured: string(port.Configured), ConfigPending: port.ConfigPending, Retyped: s.Retyped, SMChanged: s.SMChanged,
 		Agentless: n.Agentless, SMSilent: swept != nil && swept.SilentSubnet != "",
-		IPoIB: ipoibFacts(port), BER: port.BER, Opcode: port.Opcode,
+		IPoIB: ipoibFacts(port.Netdevs), BER: port.BER, Opcode: port.Opcode,
 		PCIe: facts.PCIe{
 			Speed: port.PCIe.Speed, Width: port.PCIe.Width, MaxSpeed: port.PCIe.MaxSpeed, MaxWidth: port.PCIe.MaxWidth, Gbps: port.PCIe.Gbps(),
 		},

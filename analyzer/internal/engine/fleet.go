@@ -11,16 +11,22 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// The properties in which like ports are compared.
+// property is one in which like ports are compared.
+type property int
+
 const (
-	propSpeed    = "speed"
-	propWidth    = "width"
-	propLayer    = "layer"
-	propLink     = "link"
-	propPCIe     = "pcie"
-	propFirmware = "firmware"
-	propAdapter  = "adapter"
+	propFirmware property = iota
+	propLayer
+	propLink
+	propPCIe
+	propSpeed
+	propWidth
+	properties
 )
+
+func (p property) String() string {
+	return [properties]string{"firmware", "layer", "link", "pcie", "speed", "width"}[p]
+}
 
 // fleet counts what like ports have, so that the odd one shows without a manifest.
 type fleet struct {
@@ -33,7 +39,10 @@ type fleet struct {
 }
 
 // question is one property of one kind of port.
-type question struct{ kind, property string }
+type question struct {
+	family, kind string
+	property     property
+}
 
 type poll struct {
 	votes map[string]int
@@ -64,41 +73,35 @@ func familyOf(n *node) string {
 	}, n.Name)
 }
 
-// place is a port's board and position, which like ports share.
-func (s *slot) place() string {
-	return cmp.Or(s.Port.Board, s.Port.Chip) + " " + cmp.Or(s.Port.PCI, s.Port.Device) + "/" + strconv.Itoa(s.Port.Number)
-}
-
-func (s *slot) question(n *node, property string) question {
-	switch property {
+func (s *slot) question(family string, p property) question {
+	switch p {
 	case propLink:
-		return question{familyOf(n) + " " + s.place(), property}
+		return question{family, s.Common.place(), p}
 	case propFirmware:
-		return question{s.Port.Board, property}
+		return question{"", s.Common.Board, p}
+	default:
+		return question{"", s.Common.place(), p}
 	}
-	return question{s.place(), property}
 }
 
-// answers gives a port's values. They come from its baseline, so that an outage does not change what is usual.
-func (s *slot) answers() map[string]string {
-	answers := map[string]string{propLink: "down"}
-	if s.Port.Board != "" {
-		answers[propFirmware] = s.Port.Firmware
+// answers gives a port's values, or "". They come from its baseline, so that an outage does not change what is usual.
+func (s *slot) answers() (answers [properties]string) {
+	port := s.Common
+	if answers[propLink] = "down"; port.Board != "" {
+		answers[propFirmware] = port.Firmware
 	}
-	if s.Best.Up || s.Port.Up() {
-		link := cmp.Or(s.Best.Link, s.Port.Active)
-		answers[propLink], answers[propLayer] = "up", string(cmp.Or(s.Best.Layer, s.Port.Layer))
-		answers[propPCIe] = describePCIe(s.Port.PCIe.Speed, s.Port.PCIe.Width)
+	if s.Best.Up || port.Up() {
+		link := cmp.Or(s.Best.Link, port.Active)
+		answers[propLink], answers[propLayer], answers[propPCIe] = "up", string(cmp.Or(s.Best.Layer, port.Layer)), port.pcie()
 		if answers[propLayer] == string(model.InfiniBand) && link.Width > 0 {
 			answers[propSpeed], answers[propWidth] = link.Speed.String(), strconv.Itoa(link.Width)+"X"
 		}
 	}
-	maps.DeleteFunc(answers, func(_, value string) bool { return value == "" })
 	return answers
 }
 
 func (s *slot) votes() bool {
-	return !s.Port.Virtual && !s.Port.Switch && s.Port.State != "" && s.Port.Device != ""
+	return !s.Common.Virtual && !s.Common.Switch && s.Common.State != "" && s.Common.Device != ""
 }
 
 // add counts a node's ports in, or with sign -1 out.
@@ -116,9 +119,12 @@ func (f fleet) add(n *node, sign int) {
 		if !s.votes() {
 			continue
 		}
-		count(kin.places, s.place(), sign)
-		for property, value := range s.answers() {
-			q := s.question(n, property)
+		count(kin.places, s.Common.place(), sign)
+		for p, value := range s.answers() {
+			if value == "" {
+				continue
+			}
+			q := s.question(name, property(p))
 			if f.polls[q] == nil {
 				f.polls[q] = &poll{votes: map[string]int{}}
 			}
@@ -189,8 +195,8 @@ func (f fleet) like(n *node, s *slot) facts.Like {
 	if !s.votes() {
 		return facts.Like{}
 	}
-	own := s.answers()
-	usual := func(property string) string { return f.polls[s.question(n, property)].usualFor(own[property]) }
+	own, family := s.answers(), familyOf(n)
+	usual := func(p property) string { return f.polls[s.question(family, p)].usualFor(own[p]) }
 	width, _ := strconv.Atoi(strings.TrimSuffix(usual(propWidth), "X"))
 	return facts.Like{
 		Up: usual(propLink) == "up", Layer: usual(propLayer),
@@ -210,55 +216,11 @@ func (f fleet) lacking(n *node) []string {
 	for _, s := range n.Slots {
 		if s.votes() {
 			own++
-			lacking = slices.DeleteFunc(lacking, func(place string) bool { return place == s.place() })
+			lacking = slices.DeleteFunc(lacking, func(place string) bool { return place == s.Common.place() })
 		}
 	}
 	if own >= len(kin.usual) || own+len(lacking) > len(kin.usual) {
 		return nil
 	}
 	return lacking
-}
-
-// Audit lists every way in which a node differs from its like.
-func (e *Engine) Audit() []model.Oddity {
-	oddities := []model.Oddity{}
-	for _, name := range slices.Sorted(maps.Keys(e.nodes)) {
-		n := e.nodes[name]
-		for _, place := range e.fleet.lacking(n) {
-			oddities = append(oddities, model.Oddity{
-				Node: name, Property: propAdapter, Has: "none", Usual: strings.TrimSpace(place), Like: e.fleet.families[familyOf(n)].places[place],
-			})
-		}
-		for _, s := range n.Slots {
-			if s.votes() {
-				oddities = append(oddities, e.fleet.oddities(n, s)...)
-			}
-		}
-	}
-	return oddities
-}
-
-func (f fleet) oddities(n *node, s *slot) []model.Oddity {
-	current := (&slot{Port: s.Port}).answers()
-	if s.Missing {
-		current = map[string]string{propLink: "missing"}
-	}
-	var oddities []model.Oddity
-	for _, property := range slices.Sorted(maps.Keys(current)) {
-		p := f.polls[s.question(n, property)]
-		if p == nil {
-			continue
-		}
-		usual := p.usualFor(s.answers()[property])
-		if property == propFirmware { // skew is worth listing however many have it
-			usual, _, _ = p.leader()
-		}
-		if usual != "" && usual != current[property] {
-			oddities = append(oddities, model.Oddity{
-				Node: n.Name, Device: s.Port.Device, Port: s.Port.Number, Property: property,
-				Has: current[property], Usual: usual, Like: p.votes[usual],
-			})
-		}
-	}
-	return oddities
 }

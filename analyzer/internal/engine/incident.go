@@ -3,7 +3,6 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/base32"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,10 +12,8 @@ import (
 
 // A finding is one reason to have an incident.
 type finding struct {
-	verdict rules.Verdict
-	cause   string
-	// vars is called only if the finding gets to word the incident.
-	vars     func() vars
+	verdict  rules.Verdict
+	cause    string
 	evidence []model.Evidence
 	trusted  bool
 	count    int
@@ -43,12 +40,12 @@ func shortHash(seed string) string {
 	return idEncoding.EncodeToString(sum[:])[:12]
 }
 
-// raise opens a track's incident, or adds to the open one.
-func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
+// raise opens a track's incident, or adds to the open one. placeholders is called only if the finding gets to word it.
+func (e *Engine) raise(rule *rules.Rule, t *track, f finding, placeholders func() vars) {
 	f.order = latest(f.at, f.order)
 	fresh := !t.isOpen()
 	if t.Incident == nil {
-		t.Incident = &model.Incident{ID: e.incidentID(t), Signature: rule.ID}
+		t.Incident = &heldIncident{Incident: model.Incident{ID: e.incidentID(t), Signature: rule.ID}}
 		t.IncidentID = t.Incident.ID
 		e.index(t)
 	}
@@ -65,7 +62,7 @@ func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
 	peak := incident.Severity
 	if fresh || f.current || f.verdict.Severity.Rank() > peak.Rank() ||
 		f.verdict.Severity == peak && !t.active() && t.DetailOnly && f.count > 0 {
-		e.describe(rule, t, f)
+		e.describe(rule, t, f, placeholders())
 		if !fresh && peak.Rank() > incident.Severity.Rank() {
 			incident.Severity = peak
 		}
@@ -78,10 +75,12 @@ func (e *Engine) raise(rule *rules.Rule, t *track, f finding) {
 	incident.Count += f.count
 	incident.FirstSeen, incident.LastSeen = earliest(incident.FirstSeen, f.at), latest(incident.LastSeen, f.at)
 	t.Began, t.Ended = earliest(t.Began, f.order), latest(t.Ended, f.order)
-	addEvidence(incident, f.evidence...)
+	incident.addEvidence(f.evidence...)
 	incident.Jobs = addSorted(incident.Jobs, mostJobs, f.jobs...)
-	if fresh || incident.Severity != peak || t.Parent != "" {
+	if fresh || incident.Severity != peak {
 		e.correlateSoon()
+	} else if t.Parent != "" {
+		e.correlateRepeat()
 	}
 	e.armAlert(t)
 }
@@ -98,37 +97,22 @@ func (e *Engine) begin(t *track, at time.Time) {
 	incident.State, incident.ResolvedAt, t.ForgetAt, t.DetailOnly = model.Open, time.Time{}, time.Time{}, false
 }
 
-func (e *Engine) describe(rule *rules.Rule, t *track, f finding) {
+func (e *Engine) describe(rule *rules.Rule, t *track, f finding, v vars) {
 	incident, about := t.Incident, t.About
 	peak := incident.Severity
-	word(incident, f.verdict, f.vars())
+	word(&incident.Incident, f.verdict, v)
 	if e.snapshot && peak.Rank() > incident.Severity.Rank() {
 		incident.Severity = peak
 	}
 	incident.Cause, incident.Explanation = f.cause, rule.Explanation
 	incident.Node, incident.Device, incident.Port, incident.Peer = about.Node, about.Device, about.Port, about.Peer
 	if s := e.nodes[about.Node].slot(about.Slot); s != nil {
-		hardware := s.Port
+		hardware := s.port()
 		hardware.Evidence, hardware.GIDs, hardware.Totals = nil, nil, nil
 		incident.Hardware = &hardware
 		if peer := hardware.Peer; peer.Name != "" && rule.Subject == rules.SubjectPort {
 			incident.Peer = model.Place(peer.Name, "", peer.Port)
 		}
-	}
-}
-
-func addEvidence(incident *model.Incident, evidence ...model.Evidence) {
-	for _, next := range evidence {
-		// Most lines of an incident differ only in their text. Sharing the rest spares memory and the collector.
-		if n := len(incident.Evidence); n > 0 {
-			if last := incident.Evidence[n-1]; next.Source == last.Source && maps.Equal(next.Fields, last.Fields) {
-				next.Source, next.Fields = last.Source, last.Fields
-			}
-		}
-		incident.Evidence = append(incident.Evidence, next)
-	}
-	if extra := len(incident.Evidence) - mostEvidence; extra > 0 {
-		incident.Evidence = slices.Delete(incident.Evidence, firstEvidence, firstEvidence+extra)
 	}
 }
 
@@ -142,8 +126,8 @@ func addSorted(list []string, limit int, items ...string) []string {
 }
 
 // occur raises a finding that is over as soon as it has happened, and starts the quiet period.
-func (e *Engine) occur(rule *rules.Rule, t *track, f finding) {
-	e.raise(rule, t, f)
+func (e *Engine) occur(rule *rules.Rule, t *track, f finding, placeholders func() vars) {
+	e.raise(rule, t, f, placeholders)
 	if !t.active() && !e.snapshot {
 		t.ClearAt = latest(t.ClearAt, t.Incident.LastSeen.Add(rule.QuietPeriod))
 	}

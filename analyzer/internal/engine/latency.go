@@ -19,7 +19,7 @@ type outlier struct {
 	Took time.Duration `json:"took"`
 }
 
-func (p *path) remember(times []time.Duration, at time.Time) {
+func (p *pathTrouble) remember(times []time.Duration, at time.Time) {
 	p.Outliers = slices.DeleteFunc(p.Outliers, func(o outlier) bool { return at.Sub(o.At) > riseMemory })
 	for _, took := range times {
 		p.Outliers = append(p.Outliers, outlier{at, took})
@@ -44,10 +44,11 @@ func (e *Engine) applyLatency(n *node, latency *model.Latency, at time.Time) {
 		if p == nil {
 			return
 		}
-		p.remember(latency.Outliers, at)
+		trouble := p.troubled()
+		trouble.remember(latency.Outliers, at)
 		e.changes.mark(nodeKind, n.Name)
 		env.Outliers = func(seconds, minutes float64) (count float64) {
-			for _, o := range p.Outliers {
+			for _, o := range trouble.Outliers {
 				if o.Took.Seconds() >= seconds && at.Sub(o.At).Minutes() < minutes {
 					count++
 				}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/model"
@@ -54,11 +56,8 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 		about = subjectOf(rule, reader.Name, nil)
 	}
 	t := e.track(rule, about)
-	f := finding{
-		verdict: override(rule.Verdict, pattern.Verdict), trusted: log.Trusted, at: at, order: at, jobs: log.Jobs,
-		evidence: []model.Evidence{{Time: at, Node: author, Source: e.sourceOf(log, reader, author), Line: log.Line, Text: tidy(log.Text), Fields: fields}},
-		vars:     func() vars { return e.varsOf(about, e.newEnv(e.nodes[about.Node]), fields) },
-	}
+	e.line[0] = model.Evidence{Time: at, Node: author, Source: e.sourceOf(log, reader, author), Line: log.Line, Text: tidy(log.Text), Fields: fields}
+	f := finding{verdict: override(rule.Verdict, pattern.Verdict), trusted: log.Trusted, at: at, order: at, jobs: log.Jobs, evidence: e.line[:]}
 	if at.IsZero() && log.Uptime > 0 {
 		f.order = time.Unix(0, 0).Add(log.Uptime)
 	}
@@ -76,8 +75,10 @@ func (e *Engine) applyLog(reader *node, log *model.Log, at time.Time) {
 		if pattern.Role == rules.RoleFault {
 			f.count = occurrences(log)
 		}
-		f.evidence = append(t.Clues.takeEvidence(), f.evidence...)
-		e.occur(rule, t, f)
+		if waiting := t.Clues.takeEvidence(); len(waiting) > 0 {
+			f.evidence = slices.Concat(waiting, f.evidence)
+		}
+		e.occur(rule, t, f, func() vars { return e.varsOf(about, e.newEnv(e.nodes[about.Node]), fields) })
 	}
 	e.save(t)
 }
@@ -123,11 +124,16 @@ func tidyFields(fields map[string]string) map[string]string {
 	if len(fields) == 0 || len(fields) > mostFields {
 		return nil
 	}
-	tidied := make(map[string]string, len(fields))
 	for name, value := range fields {
-		tidied[tidy(name)] = tidy(value)
+		if name != tidy(name) || value != tidy(value) {
+			tidied := make(map[string]string, len(fields))
+			for _, name := range slices.Sorted(maps.Keys(fields)) { // two may become one
+				tidied[tidy(name)] = tidy(fields[name])
+			}
+			return tidied
+		}
 	}
-	return tidied
+	return fields
 }
 
 func (e *Engine) noteContext(name, mark string) {
@@ -153,7 +159,7 @@ func (e *Engine) noteClear(rule *rules.Rule, t *track, f finding) {
 	if !t.isOpen() || t.active() {
 		return
 	}
-	addEvidence(t.Incident, f.evidence...)
+	t.Incident.addEvidence(f.evidence...)
 	t.Ended = latest(t.Ended, f.order)
 	if e.snapshot {
 		t.Incident.State, t.Incident.ResolvedAt = model.Resolved, f.at

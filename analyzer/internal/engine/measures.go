@@ -34,7 +34,7 @@ type readout struct {
 }
 
 func (s *slot) ownReadout(interval time.Duration, at time.Time) readout {
-	return readout{interval, at, "counters", model.Place("", s.Port.Device, s.Port.Number)}
+	return readout{interval, at, "counters", model.Place("", s.Common.Device, s.Common.Number)}
 }
 
 func (e *Engine) applyCounters(n *node, counters *model.Counters, at time.Time) {
@@ -120,14 +120,11 @@ func (e *Engine) applyLoss(n *node, loss model.Loss, at time.Time) {
 
 func (e *Engine) measured(rule *rules.Rule, condition *rules.Condition, env *facts.Env, about subject, v vars, evidence model.Evidence) {
 	t := e.track(rule, about)
-	f := finding{
-		vars:     func() vars { return v },
-		evidence: append(t.Clues.takeEvidence(), evidence), trusted: true, count: 1, at: evidence.Time,
-	}
+	f := finding{evidence: append(t.Clues.takeEvidence(), evidence), trusted: true, count: 1, at: evidence.Time}
 	f.verdict, f.cause = verdictOf(rule, condition, env)
 	if n := e.nodes[about.Node]; n != nil {
 		f.jobs = n.jobIDs()
 	}
-	e.occur(rule, t, f)
+	e.occur(rule, t, f, v.given)
 	e.save(t)
 }

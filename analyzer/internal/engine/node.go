@@ -52,7 +52,7 @@ type node struct {
 	Jobs      []model.JobRun          `json:"jobs,omitempty"`
 	Accepted  []acceptance            `json:"accepted,omitempty"`
 
-	Paths []*path `json:"paths,omitempty"`
+	Paths []path `json:"paths,omitempty"`
 	// PausedUntil is when its probes may start again.
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	// Cables holds what sweeps have shown, by cableKey.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/facts"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
@@ -16,56 +15,94 @@ const (
 	probeSource = "probe"
 )
 
-// path is a route that a node probes, or used to.
+// path is a route that a node probes, or used to. A fleet has hundreds of thousands, so it is small.
 type path struct {
-	model.Path
-	// Probed is set while Path is current. The rest is remembered when it is not.
-	Probed   bool      `json:"probed,omitempty"`
-	Worked   bool      `json:"worked,omitempty"`
+	Peer string    `json:"peer"`
+	Ends *pathEnds `json:"ends"`
+	// Probed is set while Declared and the failure are current. The rest is remembered when they are not.
+	Probed   bool         `json:"probed,omitempty"`
+	Declared bool         `json:"declared,omitempty"`
+	Worked   bool         `json:"worked,omitempty"`
+	Trouble  *pathTrouble `json:"trouble,omitempty"`
+}
+
+// pathEnds is shared among paths, and never changed.
+type pathEnds struct {
+	Device     string `json:"device,omitempty"`
+	Port       int    `json:"port,omitempty"`
+	PeerDevice string `json:"peer_device,omitempty"`
+	PeerPort   int    `json:"peer_port,omitempty"`
+}
+
+// pathTrouble is what few paths have.
+type pathTrouble struct {
+	Failure  string    `json:"failure,omitempty"`
+	Status   int       `json:"status,omitempty"`
 	Outliers []outlier `json:"outliers,omitempty"`
 }
 
-func (p *path) dead() bool  { return p.Probed && p.Failure != "" }
-func (p *path) works() bool { return p.Probed && p.Failure == "" }
+func (p path) route() model.Route {
+	return model.Route{Device: p.Ends.Device, Port: p.Ends.Port, Peer: p.Peer, PeerDevice: p.Ends.PeerDevice, PeerPort: p.Ends.PeerPort}
+}
 
-// path returns nil if the route is unusable, or one too many.
-func (n *node) path(route model.Route) *path {
-	if i := slices.IndexFunc(n.Paths, func(p *path) bool { return p.Route == route }); i >= 0 {
-		return n.Paths[i]
+func (p path) follows(route model.Route) bool { return p.Peer == route.Peer && p.route() == route }
+func (p path) dead() bool                     { return p.Probed && p.Trouble != nil && p.Trouble.Failure != "" }
+func (p path) works() bool                    { return p.Probed && !p.dead() }
+
+func (p *path) troubled() *pathTrouble {
+	if p.Trouble == nil {
+		p.Trouble = &pathTrouble{}
 	}
-	if i := slices.IndexFunc(n.Paths, func(p *path) bool { return !p.Probed }); i >= 0 && len(n.Paths) >= min(mostPaths, 6*len(n.Slots)) {
+	return p.Trouble
+}
+
+func (p *path) setState(state model.Path) {
+	failure := tidy(state.Failure)
+	p.Probed, p.Declared, p.Worked = true, state.Declared, p.Worked || failure == ""
+	if failure != "" || p.Trouble != nil && len(p.Trouble.Outliers) > 0 {
+		trouble := p.troubled()
+		trouble.Failure, trouble.Status = failure, state.Status
+	} else {
+		p.Trouble = nil
+	}
+}
+
+// path returns nil if the route is unusable, or one too many. The result is good until the next call.
+func (n *node) path(route model.Route) *path {
+	if i := slices.IndexFunc(n.Paths, func(p path) bool { return p.follows(route) }); i >= 0 {
+		return &n.Paths[i]
+	}
+	if i := slices.IndexFunc(n.Paths, func(p path) bool { return !p.Probed }); i >= 0 && len(n.Paths) >= min(mostPaths, 6*len(n.Slots)) {
 		n.Paths = slices.Delete(n.Paths, i, i+1)
 	}
 	if len(n.Paths) >= mostPaths || !model.ValidNodeName(route.Peer) || route.Device != tidy(route.Device) || route.PeerDevice != tidy(route.PeerDevice) {
 		return nil
 	}
-	n.Paths = append(n.Paths, &path{Path: model.Path{Route: route}})
-	return n.Paths[len(n.Paths)-1]
+	n.Paths = append(n.Paths, path{Peer: route.Peer, Ends: &pathEnds{route.Device, route.Port, route.PeerDevice, route.PeerPort}})
+	return &n.Paths[len(n.Paths)-1]
 }
 
 func (n *node) forgetPathStates() {
-	for _, p := range n.Paths {
-		p.Probed = false
+	for i := range n.Paths {
+		n.Paths[i].Probed = false
 	}
 }
 
 func (e *Engine) applyPaths(n *node, paths *model.Paths, at time.Time) {
-	troubled := slices.ContainsFunc(n.Paths, (*path).dead)
+	troubled := slices.ContainsFunc(n.Paths, path.dead)
 	e.indexPaths(n, false)
 	// A path that is still listed must not make room for a new one.
-	for _, p := range n.Paths {
-		p.Probed = slices.ContainsFunc(paths.Paths, func(state model.Path) bool { return state.Route == p.Route })
+	for i, p := range n.Paths {
+		n.Paths[i].Probed = slices.ContainsFunc(paths.Paths, func(state model.Path) bool { return p.follows(state.Route) })
 	}
 	for _, state := range paths.Paths {
 		if p := n.path(state.Route); p != nil {
-			share(e.words, &p.Device, &p.PeerDevice)
-			state.Route, state.Failure = p.Route, tidy(state.Failure)
-			p.Path, p.Probed, p.Worked = state, true, p.Worked || state.Failure == ""
+			p.setState(state)
 		}
 	}
 	e.indexPaths(n, true)
 	e.changes.mark(nodeKind, n.Name)
-	if !troubled && !slices.ContainsFunc(n.Paths, (*path).dead) {
+	if !troubled && !slices.ContainsFunc(n.Paths, path.dead) {
 		return
 	}
 	e.changeNode(n, at, func() {})
@@ -95,7 +132,7 @@ func (e *Engine) indexPaths(n *node, enter bool) {
 // slotAt returns the slot of a port that is there now, or nil.
 func (n *node) slotAt(device string, number int) *slot {
 	if n != nil {
-		if i := slices.IndexFunc(n.Slots, func(s *slot) bool { return !s.Missing && s.Port.Device == device && s.Port.Number == number }); i >= 0 {
+		if i := slices.IndexFunc(n.Slots, func(s *slot) bool { return !s.Missing && s.Common.Device == device && s.Common.Number == number }); i >= 0 {
 			return n.Slots[i]
 		}
 	}
@@ -108,7 +145,7 @@ func (e *Engine) subjectOfRoute(rule *rules.Rule, n *node, route model.Route) su
 	if rule.Subject == rules.SubjectPair && route.Peer != "" {
 		about.Peer, about.PeerAddress = route.Peer, route.Peer
 		if s := e.nodes[route.Peer].slotAt(route.PeerDevice, route.PeerPort); s != nil {
-			about.PeerAddress = cmp.Or(s.Port.GUID, route.Peer)
+			about.PeerAddress = cmp.Or(s.GUID, route.Peer)
 		}
 	}
 	return about
@@ -120,7 +157,7 @@ func (n *node) reached(device string, port int, except string) (count int) {
 		return 0
 	}
 	for _, p := range n.Paths {
-		if p.works() && p.Device == device && p.Port == port && p.Peer != except {
+		if p.works() && p.Ends.Device == device && p.Ends.Port == port && p.Peer != except {
 			count++
 		}
 	}
@@ -133,76 +170,23 @@ func (e *Engine) judgePaths(found map[string]state, env *facts.Env, n *node, at 
 		if !p.dead() {
 			continue
 		}
-		peer := e.nodes[p.Peer]
-		back := model.Route{Device: p.PeerDevice, Port: p.PeerPort, Peer: n.Name, PeerDevice: p.Device, PeerPort: p.Port}
-		e.aim(env, n, n.slotAt(p.Device, p.Port))
+		peer, route := e.nodes[p.Peer], p.route()
+		back := model.Route{Device: route.PeerDevice, Port: route.PeerPort, Peer: n.Name, PeerDevice: route.Device, PeerPort: route.Port}
+		e.aim(env, n, n.slotAt(route.Device, route.Port))
 		env.Path = facts.Path{
-			Status: p.Status, Declared: p.Declared,
-			Worked:  p.Worked || peer != nil && slices.ContainsFunc(peer.Paths, func(q *path) bool { return q.Worked && q.Route == back }),
-			Reached: n.reached(p.Device, p.Port, p.Peer), PeerReached: peer.reached(p.PeerDevice, p.PeerPort, n.Name),
+			Status: p.Trouble.Status, Declared: p.Declared,
+			Worked:  p.Worked || peer != nil && slices.ContainsFunc(peer.Paths, func(q path) bool { return q.Worked && q.follows(back) }),
+			Reached: n.reached(route.Device, route.Port, p.Peer), PeerReached: peer.reached(route.PeerDevice, route.PeerPort, n.Name),
 		}
 		for _, rc := range e.conditions[rules.OnPath] {
 			condition := rc.firstTrue(env)
 			if condition == nil {
 				continue
 			}
-			st := newState(rc.rule, condition, e.subjectOfRoute(rc.rule, n, p.Route), env, n, at)
-			st.State, st.Vars = "dead", e.varsOf(st.about, env, vars{"failure": p.Failure})
-			st.Evidence = []model.Evidence{{Time: at, Node: n.Name, Source: probeSource, Text: tidy(p.Describe(n.Name) + ": " + p.Failure)}}
+			st := newState(rc.rule, condition, e.subjectOfRoute(rc.rule, n, route), env, n, at)
+			st.State, st.Case.Vars = "dead", e.varsOf(st.about, env, vars{"failure": p.Trouble.Failure})
+			st.Case.Evidence = []model.Evidence{{Time: at, Node: n.Name, Source: probeSource, Text: tidy(route.Describe(n.Name) + ": " + p.Trouble.Failure)}}
 			n.noteState(found, st)
 		}
 	}
-}
-
-// applyProbed adds the results of a test to the open incidents of its pair.
-func (e *Engine) applyProbed(results []model.ProbeResult) {
-	for _, result := range results {
-		evidence := model.Evidence{Time: e.meta.Now, Node: result.Node, Source: probeSource, Text: tidy(result.Describe())}
-		for _, ends := range [][2]string{{result.Node, result.Peer}, {result.Peer, result.Node}} {
-			for _, t := range e.sortedTracksOf(ends[0]) {
-				if t.isOpen() && t.About.Peer == ends[1] {
-					addEvidence(t.Incident, evidence)
-					e.save(t)
-				}
-			}
-		}
-	}
-}
-
-// suspects returns the pairs of nodes, each in order, that a fresh log line has made an incident of since TakeChanges.
-func (e *Engine) suspects() (pairs [][2]string) {
-	for _, incident := range sortedValues(e.changes.incidents) {
-		t := e.incidents[incident.ID]
-		if t == nil || !t.isOpen() || t.active() || t.About.Node == t.About.Peer || e.nodes[t.About.Node] == nil || e.nodes[t.About.Peer] == nil {
-			continue
-		}
-		if last := len(incident.Evidence) - 1; last >= 0 && incident.Evidence[last].Source != probeSource && e.meta.Now.Sub(incident.LastSeen) < causeReach {
-			pairs = append(pairs, [2]string{min(t.About.Node, t.About.Peer), max(t.About.Node, t.About.Peer)})
-		}
-	}
-	return pairs
-}
-
-func (e *Engine) applyPause(pause control.Pause) {
-	for _, n := range e.nodesIn(pause.Hosts) {
-		if n.PausedUntil = (time.Time{}); pause.For > 0 {
-			n.PausedUntil = e.meta.Now.Add(pause.For)
-		}
-		e.changes.mark(nodeKind, n.Name)
-	}
-}
-
-// ProbesPaused reports whether an operator has paused a node's probes.
-func (e *Engine) ProbesPaused(name string, now time.Time) bool {
-	return e.nodes[name] != nil && now.Before(e.nodes[name].PausedUntil)
-}
-
-// AgentsIn returns the nodes of a host list that have an agent.
-func (e *Engine) AgentsIn(hosts string) (names []string) {
-	for _, n := range e.nodesIn(hosts) {
-		if !n.Agentless {
-			names = append(names, n.Name)
-		}
-	}
-	return names
 }

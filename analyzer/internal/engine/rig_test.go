@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/internal/evidence"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
@@ -23,6 +24,7 @@ type rig struct {
 	kept   map[string]model.Incident
 	inputs []Input
 	alerts []string
+	told   []model.Alert
 }
 
 func newRig(t *testing.T) *rig {
@@ -36,16 +38,36 @@ func (r *rig) apply(in Input) {
 	in.Time = latest(in.Time, r.now)
 	r.inputs = append(r.inputs, in)
 	r.Apply(in)
-	changes, err := r.TakeChanges()
+	r.commit()
+}
+
+func (r *rig) commit() {
+	changes, err := r.TakeChanges(r.fetch)
 	testkit.Must(r.t, err)
 	maps.Copy(r.stored, changes.State)
 	maps.DeleteFunc(r.stored, func(_ string, value []byte) bool { return value == nil })
-	for _, incident := range changes.Incidents {
-		r.kept[incident.ID] = incident
+	for _, incident := range changes.Continued {
+		incident.Evidence = evidence.Add(slices.Clone(r.kept[incident.ID].Evidence), incident.Evidence...)
+		changes.Incidents = append(changes.Incidents, incident)
 	}
+	for _, incident := range changes.Incidents {
+		r.kept[incident.ID] = (&heldIncident{Incident: incident}).clone().Incident
+	}
+	r.told = append(r.told, changes.Alerts...)
 	for _, alert := range changes.Alerts {
 		r.alerts = append(r.alerts, fmt.Sprint(alert.Change, " ", alert.Incident.Signature))
 	}
+}
+
+func (r *rig) fetch(id string) (*model.Incident, error) { return new(r.kept[id]), nil }
+
+// Incidents returns those in memory as the store has them.
+func (r *rig) Incidents() []model.Incident {
+	incidents := r.Engine.Incidents()
+	for i := range incidents {
+		incidents[i] = r.kept[incidents[i].ID]
+	}
+	return incidents
 }
 
 func (r *rig) wait(d time.Duration) {

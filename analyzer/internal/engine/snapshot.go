@@ -24,15 +24,15 @@ func NewSnapshot(catalogue *rules.Catalogue, expected model.Expectation) Snapsho
 // Recall gives a node the history that an analyzer has learned. It comes before the node's events.
 func (s Snapshot) Recall(name string, history History) {
 	n := s.engine.node(name)
-	for _, best := range history.Baselines {
-		known := newSlot(model.Port{Device: best.Device, Number: best.Number, GUID: best.GUID, Adapter: model.Adapter{PCI: best.PCI}})
-		known.Best = best
+	for _, b := range history.Baselines {
+		known := newSlot(model.Port{Device: b.Device, Number: b.Number, GUID: b.GUID, Adapter: model.Adapter{PCI: b.PCI}})
+		known.Best = best{b.Up, b.Layer, b.Link}
 		n.Slots = append(n.Slots, known)
 	}
 	for _, accepted := range history.Accepted {
 		rule := s.engine.rule(accepted.Signature)
 		i := slices.IndexFunc(n.Slots, func(known *slot) bool {
-			return known.Port.Device == accepted.Device && (accepted.Port == 0 || known.Port.Number == accepted.Port)
+			return known.Common.Device == accepted.Device && (accepted.Port == 0 || known.Common.Number == accepted.Port)
 		})
 		if rule == nil {
 			continue

@@ -22,12 +22,28 @@ type lasting struct {
 	OpenAt time.Time     `json:"open_at,omitzero"`
 	Opened bool          `json:"opened,omitempty"`
 
-	// The rest is the verdict as it stands, to open the incident with.
-	State    string           `json:"state"`
+	State string `json:"state"`
+	Cause string `json:"cause,omitempty"`
+	// Wording is a digest of the case's verdict and vars, which tells when those change.
+	Wording string `json:"wording"`
+	// Case is dropped once the incident has it.
+	Case *stateCase `json:"case,omitempty"`
+}
+
+// stateCase is the verdict as it stands, to open the incident with.
+type stateCase struct {
 	Verdict  rules.Verdict    `json:"verdict"`
-	Cause    string           `json:"cause,omitempty"`
 	Vars     vars             `json:"vars,omitempty"`
 	Evidence []model.Evidence `json:"evidence,omitempty"`
+}
+
+func (c *stateCase) wording() string {
+	v := c.Verdict
+	parts := append([]string{string(v.Severity), string(v.Confidence), v.Summary}, v.NextSteps...)
+	for _, name := range slices.Sorted(maps.Keys(c.Vars)) {
+		parts = append(parts, name, c.Vars[name])
+	}
+	return shortHash(strings.Join(parts, "\x00"))
 }
 
 func (l *lasting) openAt() time.Time {
@@ -146,8 +162,8 @@ func verdictOf(rule *rules.Rule, condition *rules.Condition, env *facts.Env) (ve
 }
 
 func newState(rule *rules.Rule, condition *rules.Condition, about subject, env *facts.Env, n *node, at time.Time) state {
-	st := state{rule, about, lasting{On: condition.On, Since: at, Wait: condition.Hold}}
-	st.Verdict, st.Cause = verdictOf(rule, condition, env)
+	st := state{rule, about, lasting{On: condition.On, Since: at, Wait: condition.Hold, Case: &stateCase{}}}
+	st.Case.Verdict, st.Cause = verdictOf(rule, condition, env)
 	if !n.BootedAt.IsZero() {
 		st.Wait = max(st.Wait, n.BootedAt.Add(condition.BootGrace).Sub(at))
 	}
@@ -157,32 +173,32 @@ func newState(rule *rules.Rule, condition *rules.Condition, about subject, env *
 func (n *node) noteState(found map[string]state, st state) {
 	key := trackKey(st.rule.ID, st.about)
 	// In files, one name can stand for several readings. The worst speaks for them.
-	if known, ok := found[key]; !n.accepts(key, st.State) && (!ok || st.Verdict.Severity.Rank() > known.Verdict.Severity.Rank()) {
+	if known, ok := found[key]; !n.accepts(key, st.State) && (!ok || st.Case.Verdict.Severity.Rank() > known.Case.Verdict.Severity.Rank()) {
 		found[key] = st
 	}
 }
 
 // testify fills in what was observed.
 func (e *Engine) testify(st *state, env *facts.Env, n *node, s *slot) {
-	st.Vars = e.varsOf(st.about, env, nil)
+	st.Case.Vars = e.varsOf(st.about, env, nil)
 	evidence := model.Evidence{Time: st.Since, Node: n.Name, Source: n.portSource()}
 	switch {
 	case s != nil && s.Missing:
-		st.State, evidence.Text = "missing", model.Place("", s.Port.Device, s.Port.Number)+" is no longer there"
+		st.State, evidence.Text = "missing", model.Place("", s.Common.Device, s.Common.Number)+" is no longer there"
 	case s != nil:
-		st.State, evidence.Text = portState(s.Port), s.Port.Describe()
+		st.State, evidence.Text = portState(s.port()), s.port().Describe()
 	case st.On == rules.OnHost:
 		st.State = fmt.Sprintf("%d RDMA ports, %d up", env.Host.Ports, env.Host.Up)
-		st.Vars.set("lacking", strings.TrimSpace(strings.Join(e.fleet.lacking(n), ", ")))
+		st.Case.Vars.set("lacking", strings.TrimSpace(strings.Join(e.fleet.lacking(n), ", ")))
 		evidence.Text = st.State
 	default:
 		st.State = agentState(n, env.Agent)
-		st.Vars.set("detail", strings.Join(n.failedSources(), "; "))
+		st.Case.Vars.set("detail", strings.Join(n.failedSources(), "; "))
 		evidence.Source, evidence.Text = "agent", st.State
 	}
 	evidence.Text = tidy(evidence.Text)
-	if st.Evidence = []model.Evidence{evidence}; s != nil && len(s.Port.Evidence) > 0 {
-		st.Evidence = s.Port.Evidence
+	if st.Case.Evidence = []model.Evidence{evidence}; s != nil && len(s.Common.Evidence) > 0 {
+		st.Case.Evidence = s.Common.Evidence
 	}
 }
 
@@ -221,6 +237,7 @@ func agentState(n *node, agent facts.Agent) string {
 func (e *Engine) noteLasting(st state) {
 	t := e.track(st.rule, st.about)
 	now, before := st.lasting, t.Lasting
+	now.Wording = now.Case.wording()
 	switch {
 	case before == nil:
 		now.OpenAt = e.meta.Now.Add(now.Wait)
@@ -228,7 +245,7 @@ func (e *Engine) noteLasting(st state) {
 		if t.isOpen() && !t.ClearAt.IsZero() {
 			now.OpenAt = e.meta.Now
 		}
-	case before.State == now.State && before.Cause == now.Cause && sameVerdict(before.Verdict, now.Verdict) && maps.Equal(before.Vars, now.Vars):
+	case before.State == now.State && before.Cause == now.Cause && before.Wording == now.Wording:
 		return
 	default:
 		// A more urgent condition may have become true in the meantime.
@@ -238,33 +255,28 @@ func (e *Engine) noteLasting(st state) {
 	t.Lasting = &now
 	switch {
 	case now.Opened:
-		f := now.finding(e.nodes[t.About.Node])
-		if f.count, f.at = 0, cmp.Or(now.Evidence[0].Time, f.at); before.State == now.State && before.Cause == now.Cause {
+		f, v := now.takeCase(e.nodes[t.About.Node])
+		if f.count, f.at = 0, cmp.Or(f.evidence[0].Time, f.at); before.State == now.State && before.Cause == now.Cause {
 			f.evidence = nil
 		}
-		e.raise(st.rule, t, f)
+		e.raise(st.rule, t, f, v.given)
 	case e.snapshot, e.isDue(e.gate(t, now.OpenAt)):
 		e.openLasting(st.rule, t)
 	}
 	e.save(t)
 }
 
-func sameVerdict(a, b rules.Verdict) bool {
-	return a.Severity == b.Severity && a.Confidence == b.Confidence && a.Summary == b.Summary && slices.Equal(a.NextSteps, b.NextSteps)
-}
-
-func (l *lasting) finding(n *node) finding {
-	return finding{
-		verdict: l.Verdict, cause: l.Cause, vars: func() vars { return l.Vars }, evidence: l.Evidence,
-		trusted: true, count: 1, at: l.Since, current: true, jobs: n.jobIDs(),
-	}
+func (l *lasting) takeCase(n *node) (finding, vars) {
+	c := l.Case
+	l.Case = nil
+	return finding{verdict: c.Verdict, cause: l.Cause, evidence: c.Evidence, trusted: true, count: 1, at: l.Since, current: true, jobs: n.jobIDs()}, c.Vars
 }
 
 func (e *Engine) openLasting(rule *rules.Rule, t *track) {
 	t.Lasting.Opened, t.ClearAt = true, time.Time{}
-	f := t.Lasting.finding(e.nodes[t.About.Node])
+	f, v := t.Lasting.takeCase(e.nodes[t.About.Node])
 	f.evidence = append(t.Clues.takeEvidence(), f.evidence...)
-	e.raise(rule, t, f)
+	e.raise(rule, t, f, v.given)
 	e.correlateSoon()
 }
 
@@ -279,9 +291,9 @@ func (e *Engine) endLasting(n *node, t *track, at time.Time) {
 		if t.Lasting.On == rules.OnPath {
 			evidence.Source, evidence.Text = probeSource, "cleared: probes no longer find the path dead"
 		} else if s := n.slot(t.About.Slot); s != nil && !s.Missing {
-			evidence.Source, evidence.Text = n.portSource(), tidy("cleared: "+s.Port.Describe())
+			evidence.Source, evidence.Text = n.portSource(), tidy("cleared: "+s.port().Describe())
 		}
-		addEvidence(t.Incident, evidence)
+		t.Incident.addEvidence(evidence)
 		t.Incident.LastSeen, t.Ended = latest(t.Incident.LastSeen, at), at
 		if t.ClearAt = e.meta.Now.Add(rule.ClearAfter); rule.ClearAfter == 0 {
 			e.resolve(t)

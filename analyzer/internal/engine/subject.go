@@ -39,7 +39,7 @@ func subjectOf(rule *rules.Rule, nodeName string, s *slot) subject {
 	if s == nil {
 		return about
 	}
-	about.Slot, about.Device, about.Port = s.Key, s.Port.Device, s.Port.Number
+	about.Slot, about.Device, about.Port = s.Key, s.Common.Device, s.Common.Number
 	switch rule.Subject {
 	case rules.SubjectPort:
 		about.Part = s.Key
@@ -75,7 +75,7 @@ func (e *Engine) subjectOfLine(rule *rules.Rule, author string, fields map[strin
 			about.Port = 0
 		}
 	case len(slots) > 1:
-		about.Part, about.Device = slots[0].deviceKey(), slots[0].Port.Device
+		about.Part, about.Device = slots[0].deviceKey(), slots[0].Common.Device
 	default:
 		about.describeFrom(rule, fields)
 	}

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
 
@@ -76,7 +75,7 @@ func (p *pass) openShared(rule *rules.Rule, about subject, verdict rules.Verdict
 		return root
 	}
 
-	f := finding{verdict: verdict, vars: func() vars { return v }, current: true}
+	f := finding{verdict: verdict, current: true}
 	var began, firstSeen time.Time
 	for i, t := range members {
 		f.trusted = f.trusted || t.Incident.Trusted
@@ -87,17 +86,17 @@ func (p *pass) openShared(rule *rules.Rule, about subject, verdict rules.Verdict
 			f.evidence = append(f.evidence, t.Incident.Evidence[0])
 		}
 	}
-	var before model.Incident
+	var before heldIncident
 	if root.Incident != nil {
 		before = *root.Incident
 		if root.isOpen() && before.Count >= f.count && !f.at.After(before.LastSeen) && root.About == about {
 			return root
 		}
 		// The members' counts are totals, not news.
-		root.Incident.Count, root.Incident.Evidence = 0, nil
+		root.Incident.Count, root.Incident.Evidence, root.Incident.stored = 0, nil, false
 		f.count = max(f.count, before.Count)
 	}
-	p.raise(rule, root, f)
+	p.raise(rule, root, f, v.given)
 	root.Incident.Peer, root.Began = "", earliest(root.Began, began)
 	if !f.at.IsZero() {
 		root.Incident.FirstSeen = earliest(root.Incident.FirstSeen, firstSeen)

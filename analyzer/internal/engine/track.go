@@ -12,9 +12,7 @@ import (
 const (
 	// reopenWindow is how long a resolved incident stays in memory, to reopen under its id.
 	reopenWindow = 24 * time.Hour
-	// The first and the latest evidence tell the most.
-	firstEvidence, mostEvidence = 20, 40
-	mostJobs                    = 50
+	mostJobs     = 50
 )
 
 // track follows one rule on one subject, from the first clue until its incident is forgotten.
@@ -22,8 +20,8 @@ type track struct {
 	Rule  string  `json:"rule"`
 	About subject `json:"about"`
 	// The incident is a record of its own, so that it is not stored twice.
-	Incident   *model.Incident `json:"-"`
-	IncidentID string          `json:"incident,omitempty"`
+	Incident   *heldIncident `json:"-"`
+	IncidentID string        `json:"incident,omitempty"`
 
 	// Lasting is set while a condition on a state is true.
 	Lasting *lasting `json:"lasting,omitempty"`

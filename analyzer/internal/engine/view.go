@@ -65,8 +65,8 @@ func (e *Engine) History(name string) (history History) {
 	if n := e.nodes[name]; n != nil {
 		history.Baselines = make([]model.Baseline, 0, len(n.Slots))
 		for _, s := range n.Slots {
-			if !s.Port.Virtual {
-				history.Baselines = append(history.Baselines, s.Best)
+			if !s.Common.Virtual {
+				history.Baselines = append(history.Baselines, s.baseline())
 			}
 		}
 		for _, a := range n.Accepted {
@@ -96,7 +96,7 @@ func (e *Engine) Nodes(names []string) []model.Node {
 		view := model.Node{Name: n.Name, Status: n.status(), Since: n.Since, Version: n.Version, Sources: sortedValues(n.Sources), Jobs: n.jobIDs()}
 		for _, s := range n.Slots {
 			if !s.Missing {
-				view.Ports = append(view.Ports, s.Port)
+				view.Ports = append(view.Ports, s.port())
 			}
 		}
 		for _, t := range e.tracksOf[n.Name] {
@@ -126,11 +126,12 @@ func (n *node) status() string {
 }
 
 // Incidents returns the incidents in memory: roots before symptoms, and the worst first.
+// It lacks the evidence that TakeChanges has handed over.
 func (e *Engine) Incidents() []model.Incident {
 	incidents := []model.Incident{}
 	for _, t := range sortedValues(e.tracks) {
 		if t.Incident != nil {
-			incidents = append(incidents, cloneIncident(t.Incident))
+			incidents = append(incidents, t.Incident.clone().Incident)
 		}
 	}
 	slices.SortStableFunc(incidents, func(a, b model.Incident) int {
@@ -139,14 +140,12 @@ func (e *Engine) Incidents() []model.Incident {
 	return incidents
 }
 
-// Told returns the open incidents that receivers have been told of, at the severity that they know.
-func (e *Engine) Told() []model.Incident {
-	var told []model.Incident
+// Told returns the severity at which receivers know each open incident, by its id.
+func (e *Engine) Told() map[string]model.Severity {
+	told := map[string]model.Severity{}
 	for _, t := range e.tracks {
 		if t.Alert.Told != "" {
-			incident := cloneIncident(t.Incident)
-			incident.Severity = t.Alert.Told
-			told = append(told, incident)
+			told[t.IncidentID] = t.Alert.Told
 		}
 	}
 	return told
@@ -163,7 +162,7 @@ func (e *Engine) Count(status *model.Status) {
 		status.Nodes[n.status()]++
 		for _, s := range n.Slots {
 			if !s.Missing {
-				status.Ports[s.Port.State]++
+				status.Ports[s.Common.State]++
 			}
 		}
 	}

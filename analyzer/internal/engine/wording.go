@@ -17,6 +17,9 @@ import (
 // vars are the values of a verdict's {placeholders}.
 type vars map[string]string
 
+// given is for vars that have been worked out already.
+func (v vars) given() vars { return v }
+
 func (v vars) set(name, value string) {
 	if value != "" && value != "0" {
 		v[name] = value
@@ -62,7 +65,7 @@ func (e *Engine) varsOf(about subject, env *facts.Env, fields map[string]string)
 }
 
 func (v vars) setPort(s *slot) {
-	port := s.Port
+	port := s.port()
 	v.set("pci", port.PCI)
 	v.set("guid", port.GUID)
 	v.setNumber("lid", float64(port.LID))

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rdmawatch/rdmawatch/model"
+)
+
+// changeSet is what has happened since TakeChanges.
+type changeSet struct {
+	records   map[recordID]bool
+	incidents map[string]*heldIncident
+	alerts    []newAlert
+	events    []model.NodeEvent
+	jobs      []model.JobRun
+	// clockMoves holds what each turning back of the clock has done to times.
+	clockMoves []func(time.Time) time.Time
+}
+
+// newAlert waits for its incident's stored evidence.
+type newAlert struct {
+	model.Alert
+	about      *heldIncident
+	clockMoves []func(time.Time) time.Time
+}
+
+func newChangeSet() changeSet {
+	return changeSet{records: map[recordID]bool{}, incidents: map[string]*heldIncident{}}
+}
+
+func (c *changeSet) mark(k kind, name string) { c.records[recordID{k, name}] = true }
+
+// reset keeps the room that a step has needed, for the next.
+func (c *changeSet) reset() {
+	*c = changeSet{records: c.records, incidents: c.incidents, events: c.events[:0]}
+	if len(c.records) > 2*maxChangesPerPass { // clearing takes as long as the map has ever been
+		*c = newChangeSet()
+	}
+	clear(c.records)
+	clear(c.incidents)
+}
+
+// Changes is what must be stored, in one transaction, after a step. It is good until the next input.
+type Changes struct {
+	// State holds the engine's records by key. A nil value deletes one.
+	State map[string][]byte
+	// Incidents are whole. The evidence of those in Continued is only what the store lacks.
+	Incidents, Continued []model.Incident
+	Alerts               []model.Alert
+	Events               []model.NodeEvent
+	Jobs                 []model.JobRun
+	// Suspects holds the pairs of nodes that errors have just named, which are worth a probe.
+	Suspects [][2]string
+}
+
+// Pending is the number of records that have changed since TakeChanges. Events are small, and count a tenth.
+func (e *Engine) Pending() int {
+	return len(e.changes.records) + len(e.changes.incidents) + len(e.changes.alerts) + len(e.changes.events)/10 + len(e.changes.jobs)
+}
+
+// TakeChanges returns what has changed since it was last called. fetch must see all earlier Changes.
+func (e *Engine) TakeChanges(fetch Fetch) (Changes, error) {
+	defer e.changes.reset()
+	changes := Changes{State: make(map[string][]byte, len(e.changes.records)), Events: e.changes.events, Jobs: e.changes.jobs, Suspects: e.suspects()}
+	for id := range e.changes.records {
+		data, err := e.encode(id)
+		if err != nil {
+			return changes, fmt.Errorf("encode %s %q: %w", id.kind, id.name, err)
+		}
+		changes.State[string(id.kind)+"/"+id.name] = data
+	}
+	for _, alert := range e.changes.alerts {
+		if err := alert.about.recallEvidence(fetch, alert.clockMoves); err != nil {
+			return changes, err
+		}
+		alert.Incident = alert.about.Incident
+		changes.Alerts = append(changes.Alerts, alert.Alert)
+	}
+	for _, held := range sortedValues(e.changes.incidents) {
+		if len(e.changes.clockMoves) > 0 {
+			if err := held.recallEvidence(fetch, e.changes.clockMoves); err != nil {
+				return changes, err
+			}
+		}
+		incident := held.Incident
+		if incident.Evidence = held.unstoredEvidence(); held.stored {
+			changes.Continued = append(changes.Continued, incident)
+		} else {
+			changes.Incidents = append(changes.Incidents, incident)
+		}
+		held.shedEvidence()
+	}
+	return changes, nil
+}
+
+// TakeAlerts is TakeChanges for a caller that stores nothing, so that all evidence stays in the engine.
+func (e *Engine) TakeAlerts() (alerts []model.Alert) {
+	for _, alert := range e.changes.alerts {
+		alert.Incident = alert.about.Incident
+		alerts = append(alerts, alert.Alert)
+	}
+	e.changes.reset()
+	return alerts
+}

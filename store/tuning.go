@@ -1,0 +1,29 @@
+package store
+
+import (
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+)
+
+// Badger builds each table in a buffer of twice tableBytes, and pools those. One that a table outgrows stays
+// three times as large, so tables have one size on all levels, and a full memtable fits too.
+const (
+	tableBytes    = 8 << 20
+	memTableBytes = 12 << 20
+)
+
+// tuned returns the options that keep Badger small. None of them is part of the store's format.
+func tuned(o badger.Options) badger.Options {
+	o.MemTableSize, o.NumMemtables, o.NumCompactors = memTableBytes, 2, 2
+	o.BaseTableSize, o.TableSizeMultiplier, o.BaseLevelSize = tableBytes, 1, 4*tableBytes
+	// A value that outgrows its block wastes the block's room in that buffer.
+	o.BlockSize = 64 << 10
+	// With four tables on level 0, Badger would merge them among themselves in a buffer of 256 MiB.
+	o.NumLevelZeroTables, o.NumLevelZeroTablesStall = 2, 3
+	// Nearly all values stay in the tree, where compaction frees them: the value log is collected only
+	// after compactions, which bare keys would hardly ever cause. They are compressed one by one.
+	o.ValueThreshold, o.ValueLogFileSize = 64<<10, 64<<20
+	o.Compression, o.BlockCacheSize = options.None, 0
+	o.DetectConflicts, o.MetricsEnabled = false, false
+	return o
+}
