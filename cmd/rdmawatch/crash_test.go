@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -50,8 +49,7 @@ func TestKillsAtRandomLoseNothingAndCountNothingTwice(t *testing.T) {
 				processes = append(processes, start(t, "analyzer", "--config", c.config, "--data-dir", c.data(), "--nats-listen", address, "--insecure", "--webhook", "json="+hook.URL))
 				processes[0].Await("Incidents")
 			} else {
-				config := testkit.Write(t, c.dir+"/nats.conf", fmt.Sprintf("listen: %q\njetstream {store_dir: %q, sync_interval: always}", address, c.dir+"/nats"))
-				processes = append(processes, c.startAnalyzer(append(access, "--webhook", "json="+hook.URL)...), testkit.Launch(t, exec.Command(testkit.NATSServer(t), "-c", config)))
+				processes = append(processes, c.startAnalyzer(append(access, "--webhook", "json="+hook.URL)...), testkit.LaunchSyncedNATS(t, address))
 			}
 			for _, n := range lines.nodes {
 				processes = append(processes, n.startAgent(access...))

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,4 +27,12 @@ func NATSServer(tb testing.TB) string {
 	path, err := exec.Command("go", "tool", "-n", "nats-server").Output()
 	Must(tb, err)
 	return strings.TrimSpace(string(path))
+}
+
+// LaunchSyncedNATS starts a nats-server whose JetStream syncs each message, as the embedded one does.
+func LaunchSyncedNATS(tb testing.TB, address string) *Process {
+	tb.Helper()
+	dir := tb.TempDir()
+	config := Write(tb, dir+"/nats.conf", fmt.Sprintf("listen: %q\njetstream {store_dir: %q, sync_interval: always}", address, dir))
+	return Launch(tb, exec.Command(NATSServer(tb), "-c", config))
 }
