@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -70,10 +69,20 @@ func (p *presence) seeHeartbeat(heartbeat bus.Heartbeat, memory time.Duration) {
 	})
 }
 
-func (p *presence) all() map[string]sighting {
+func (p *presence) of(node string) sighting {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return maps.Clone(p.seen)
+	return p.seen[node]
+}
+
+// backlog returns the number of events that wait in all spools.
+func (p *presence) backlog() (events uint64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, s := range p.seen {
+		events += s.backlog
+	}
+	return events
 }
 
 // watchPresence tells the engine, through the stream, which agents have fallen silent or come back.
@@ -105,37 +114,48 @@ func (s *Service) watchPresence(ctx context.Context) {
 }
 
 func (s *Service) presenceChanges(ctx context.Context, listening time.Duration, scheduler *schedulerView) (changes []control.Presence) {
-	var known map[string]control.Presence
+	// What has not been heard again since a start may still be so.
+	doubtful := listening < s.options.SilentAfter
+	var silent []control.Presence
+	var started time.Time
 	s.locked(func() {
-		if s.active() {
-			known = s.engine.Presence()
+		if started = time.Now(); !s.active() {
+			return
+		}
+		for before := range s.engine.Presence() {
+			switch seen := s.presence.of(before.Node); {
+			case started.Sub(seen.at) <= s.options.SilentAfter:
+				if now := s.presenceOf(before, seen, doubtful); now != before {
+					changes = append(changes, now)
+				}
+			case !doubtful:
+				silent = append(silent, before)
+			}
 		}
 	})
-	seen, started := s.presence.all(), time.Now()
-	for node, before := range known {
-		// What has not been heard again since a start may still be so.
-		doubtful := listening < s.options.SilentAfter
-		now := control.Presence{Node: node, Stuck: seen[node].stuck, Twins: seen[node].hasTwins(s.options.SilentAfter) || before.Twins && doubtful}
-		if seen[node].epochs[0] == "" && doubtful {
-			now.Stuck = before.Stuck
+	// Asking the scheduler takes too long to hold the engine for.
+	for _, before := range silent {
+		s.offers.set(before.Node, probe.Offer{})
+		// A node that has just gone may have been powered down since the scheduler was last asked.
+		askedSince := started.Add(-schedulerInterval)
+		if !before.Silent {
+			askedSince = started
 		}
-		if started.Sub(seen[node].at) > s.options.SilentAfter {
-			if doubtful {
-				continue
-			}
-			s.offers.set(node, probe.Offer{})
-			// A node that has just gone may have been powered down since the scheduler was last asked.
-			askedSince := started.Add(-schedulerInterval)
-			if !before.Silent {
-				askedSince = started
-			}
-			now.Silent, now.PoweredDown = true, scheduler.isDown(ctx, node, askedSince, s)
-		}
-		if now != before {
+		now := s.presenceOf(before, s.presence.of(before.Node), doubtful)
+		if now.Silent, now.PoweredDown = true, scheduler.isDown(ctx, before.Node, askedSince, s); now != before {
 			changes = append(changes, now)
 		}
 	}
 	return changes
+}
+
+// presenceOf returns what heartbeats show of a node, but for its silence.
+func (s *Service) presenceOf(before control.Presence, seen sighting, doubtful bool) control.Presence {
+	now := control.Presence{Node: before.Node, Stuck: seen.stuck, Twins: seen.hasTwins(s.options.SilentAfter) || before.Twins && doubtful}
+	if seen.epochs[0] == "" && doubtful {
+		now.Stuck = before.Stuck
+	}
+	return now
 }
 
 // schedulerView asks the scheduler only while some node is silent, to spare its controller.

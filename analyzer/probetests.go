@@ -91,9 +91,12 @@ func (s *Service) orderTest(ctx context.Context, node string, test probe.Test) (
 
 // suspect queues tests of the pairs that errors have just named. It needs s.mutex.
 func (s *Service) suspect(pairs [][2]string) {
-	maps.DeleteFunc(s.suspected, func(_ [2]string, at time.Time) bool { return len(pairs) > 0 && time.Since(at) > suspectCalm })
+	if len(pairs) > 0 && time.Since(s.suspectsSweptAt) > suspectCalm {
+		s.suspectsSweptAt = time.Now()
+		maps.DeleteFunc(s.suspected, func(_ [2]string, at time.Time) bool { return time.Since(at) > suspectCalm })
+	}
 	for _, pair := range pairs {
-		if _, lately := s.suspected[pair]; lately || !s.active() {
+		if time.Since(s.suspected[pair]) <= suspectCalm || !s.active() {
 			continue
 		}
 		select {

@@ -66,9 +66,8 @@ func (s *Service) Agents() (names []string) {
 // Nodes describes those of some nodes that have an agent.
 func (s *Service) Nodes(names []string) (nodes []model.Node) {
 	s.locked(func() { nodes = s.engine.Nodes(names) })
-	seen := s.presence.all()
 	for i := range nodes {
-		last := seen[nodes[i].Name]
+		last := s.presence.of(nodes[i].Name)
 		nodes[i].LastSeen, nodes[i].Backlog = last.at.UTC(), last.backlog
 	}
 	return nodes
@@ -103,9 +102,7 @@ func (s *Service) Status() model.Status {
 		status.Rules = len(s.engine.Catalogue().All())
 		s.engine.Count(&status)
 	})
-	for _, sighting := range s.presence.all() {
-		status.Backlog += sighting.backlog
-	}
+	status.Backlog = s.presence.backlog()
 	for _, sender := range s.options.Senders {
 		status.Receivers = append(status.Receivers, sender.Status())
 	}

@@ -67,7 +67,8 @@ type Service struct {
 	role    role
 	doubted doubted
 	// suspected holds when each pair was last put among the suspects.
-	suspected map[[2]string]time.Time
+	suspected       map[[2]string]time.Time
+	suspectsSweptAt time.Time
 	// changed is closed, and replaced, at each commit and on becoming active.
 	changed chan struct{}
 }

@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// stepRecords is how many changed records end a step.
-	stepRecords = 1000
-	streamName  = "the NATS stream"
+	// stepRecords is how many changed records end a step. That many usually fit one of Badger's transactions.
+	stepRecords = 500
+	// stepBytes of batches end it too, as their events stay in memory until then.
+	stepBytes  = 2 << 20
+	streamName = "the NATS stream"
 )
 
 // doubted finds a batch that cannot be stored, which would otherwise stop every analyzer for good.
@@ -32,7 +34,7 @@ func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Messa
 	defer s.mutex.Unlock()
 	var delivered []store.Delivery
 	first := message.Seq
-	for count := 1; ; count++ {
+	for count, size := 1, 0; ; count++ {
 		// To skip what the active analyzer has acted on would make this one's incidents wrong for good.
 		if newer, is := errors.AsType[*bus.NewerFormatError](message.Malformed); is && newer.FromAnalyzer {
 			return message.Time, errors.Join(newer, s.commit(nil))
@@ -42,7 +44,9 @@ func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Messa
 			alert := model.Alert{Seq: receipt.Seq, Time: receipt.Time, Incident: model.Incident{ID: receipt.Incident}}
 			delivered = append(delivered, store.Delivery{Receiver: receipt.Receiver, Alert: alert})
 		}
-		if len(waiting) == 0 || message.Seq <= s.doubted.until || s.engine.Pending() >= stepRecords || count >= stepRecords || len(delivered) > 0 {
+		size += message.BatchBytes
+		full := s.engine.Pending() >= stepRecords || count >= stepRecords || size >= stepBytes
+		if full || len(waiting) == 0 || message.Seq <= s.doubted.until || len(delivered) > 0 {
 			break
 		}
 		message = <-waiting
@@ -62,7 +66,7 @@ func (s *Service) step(r *reading, message bus.Message, waiting <-chan bus.Messa
 
 // apply reports whether the message was new.
 func (s *Service) apply(r *reading, message bus.Message) bool {
-	in := engine.Input{Time: message.Time, Batch: message.Batch, Control: message.Control}
+	in := engine.Input{Time: message.Time, Batch: message.Batch, EventTexts: message.EventTexts, Control: message.Control}
 	switch {
 	case r.restarted && message.Seq < r.awaited && !message.Time.After(r.takenUntil), !r.restarted && message.Seq <= s.checkpoint.Seq:
 		return false
@@ -100,7 +104,7 @@ func (s *Service) commit(delivered []store.Delivery) error {
 	changes, err := s.engine.TakeChanges(s.fetchIncident)
 	step := store.Step{
 		Checkpoint: s.checkpoint, State: changes.State, Incidents: changes.Incidents, Continued: changes.Continued,
-		Events: changes.Events, Jobs: changes.Jobs, Delivered: delivered,
+		Events: changes.Events, EventTexts: changes.EventTexts, Jobs: changes.Jobs, Delivered: delivered,
 	}
 	for _, alert := range changes.Alerts {
 		for _, sender := range s.options.Senders {
@@ -111,6 +115,8 @@ func (s *Service) commit(delivered []store.Delivery) error {
 	}
 	if err == nil {
 		err = s.options.Store.Commit(step)
+	} else if errors.Is(err, engine.ErrUnencodable) {
+		err = fmt.Errorf("%w: %w", store.ErrUnstorable, err)
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("cannot write to the store: %w", err), s.reload())

@@ -5,10 +5,12 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/rdmawatch/rdmawatch/internal/quickjson"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
@@ -21,10 +23,40 @@ const (
 	jobLife     = 30 * 24 * time.Hour
 )
 
-func (w *writer) events(events []model.NodeEvent, taken time.Time) {
-	for run := range slices.Chunk(events, eventsInRun) {
-		w.usage.Events += put(w, eventPrefix+fmt.Sprintf(eventKey, run[0].Number, max(taken.Unix(), 0)), run)
+// storedEvent is an element of a run. Its time outranks that of its event.
+type storedEvent struct {
+	Number uint64      `json:"number"`
+	Node   string      `json:"node"`
+	Time   time.Time   `json:"time"`
+	Event  model.Event `json:"event"`
+}
+
+func (w *writer) events(events []model.NodeEvent, texts [][]byte, taken time.Time) {
+	for first := 0; first < len(events); first += eventsInRun {
+		w.text.Reset()
+		separator := byte('[')
+		for i := first; i < min(first+eventsInRun, len(events)); i, separator = i+1, ',' {
+			w.text.WriteByte(separator)
+			if i < len(texts) && texts[i] != nil {
+				w.eventAsText(&events[i], texts[i])
+			} else {
+				w.refuse(quickjson.Write(&w.text, &storedEvent{events[i].Number, events[i].Node, events[i].Time, events[i].Event}))
+			}
+		}
+		w.text.WriteByte(']')
+		w.usage.Events += w.set(eventPrefix+fmt.Sprintf(eventKey, events[first].Number, max(taken.Unix(), 0)), w.text.Bytes())
 	}
+}
+
+// eventAsText writes a storedEvent.
+func (w *writer) eventAsText(event *model.NodeEvent, text []byte) {
+	head := strconv.AppendUint(append(w.text.AvailableBuffer(), `{"number":`...), event.Number, 10)
+	head = quickjson.AppendString(append(head, `,"node":`...), event.Node)
+	head, err := event.Time.AppendText(append(head, `,"time":"`...))
+	w.refuse(err)
+	w.text.Write(append(head, `","event":`...))
+	w.text.Write(text)
+	w.text.WriteByte('}')
 }
 
 // Events visits the events, newest first, while visit wants more. Unless before is 0, it starts below that number.
@@ -36,12 +68,13 @@ func (s *Store) Events(before uint64, visit func(model.NodeEvent) (more bool)) e
 		iterator := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(eventPrefix), Reverse: true})
 		defer iterator.Close()
 		for iterator.Seek(fmt.Appendf(nil, "%s%016x", eventPrefix, before)); iterator.Valid(); iterator.Next() {
-			run, err := decode[[]model.NodeEvent](iterator.Item())
+			run, err := decode[[]storedEvent](iterator.Item())
 			if err != nil {
 				return err
 			}
-			for _, event := range slices.Backward(run) {
-				if event.Number < before && !visit(event) {
+			for _, stored := range slices.Backward(run) {
+				stored.Event.Time = stored.Time
+				if stored.Number < before && !visit(model.NodeEvent{Number: stored.Number, Node: stored.Node, Event: stored.Event}) {
 					return nil
 				}
 			}

@@ -74,6 +74,29 @@ func termsOf(i model.Incident) []string {
 	return slices.Compact(terms)
 }
 
+// listing is how an incident stands in the index.
+type listing struct {
+	order string
+	// terms is sorted.
+	terms []string
+}
+
+func (l listing) has(order, term string) bool {
+	_, found := slices.BinarySearch(l.terms, term)
+	return found && l.order == order
+}
+
+// resolvedBytes is what an incident whose record has a size counts towards the limit on resolved ones.
+func (l listing) resolvedBytes(size int64) int64 {
+	if l.has(l.order, openTerm) {
+		return 0
+	}
+	for _, term := range l.terms {
+		size += int64(len(indexKey(term, l.order)))
+	}
+	return size
+}
+
 // kindOf returns what a kind term says about its incidents.
 func kindOf(term string) (i model.Incident) {
 	var root bool

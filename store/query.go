@@ -124,7 +124,7 @@ func (s *Store) Incidents(query Query) (page []model.Incident, next string, err 
 func incidentAt(txn *badger.Txn, order string) (incident model.Incident, found bool, err error) {
 	item, err := find(txn, incidentPrefix+order[orderDigits:])
 	if item != nil {
-		incident, err = decodeIncident(item)
+		incident, err = decodeIncident(txn, item)
 	}
 	return incident, item != nil, err
 }

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -80,6 +83,21 @@ func TestEventsArePagedAcrossTheirRuns(t *testing.T) {
 		if got := eventNumbers(t, s, uint64(before)); len(got) != before-1 || got[0] != uint64(before-1) {
 			t.Errorf("before %d: %d events, from %v", before, len(got), got[:min(len(got), 1)])
 		}
+	}
+}
+
+func TestEventIsStoredAsItArrivedButForItsTime(t *testing.T) {
+	s, corrected := openStore(t, t.TempDir()), time.Date(2026, 1, 1, 0, 0, 0, 5, time.UTC)
+	events := []model.NodeEvent{
+		{Number: 1, Node: `n"1`, Event: model.Event{Seq: 7, Time: corrected, Log: &model.Log{Text: "a"}}},
+		{Number: 2, Node: "n2", Event: model.Event{Seq: 8, Time: corrected, Loss: &model.Loss{Count: 1}}},
+	}
+	text := "{\"seq\":7,\n\"time\":\"1999-01-01T00:00:00Z\",\"number\":\"x\",\"node\":9,\"log\":{\"text\":\"a\"}}"
+	testkit.Must(t, s.Commit(Step{Events: events, EventTexts: [][]byte{[]byte(text), nil}}))
+	var got []model.NodeEvent
+	testkit.Must(t, s.Events(0, func(event model.NodeEvent) bool { got = slices.Insert(got, 0, event); return true }))
+	if diff := cmp.Diff(events, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -120,7 +120,10 @@ type Step struct {
 	Incidents, Continued []model.Incident
 	// Events are in the order of their numbers.
 	Events []model.NodeEvent
-	Jobs   []model.JobRun
+	// EventTexts may hold the JSON from which each Event was decoded, or nil. That is then stored, with the
+	// event's Time, which spares encoding it and keeps what a newer agent has added.
+	EventTexts [][]byte
+	Jobs       []model.JobRun
 	// Deliveries join the outbox. Each of Delivered then leaves it, with all before it for its receiver.
 	Deliveries, Delivered []Delivery
 }
@@ -142,7 +145,7 @@ func (s *Store) Commit(step Step) error {
 		for _, incident := range step.Continued {
 			w.incident(incident, true)
 		}
-		w.events(step.Events, step.Checkpoint.Time)
+		w.events(step.Events, step.EventTexts, step.Checkpoint.Time)
 		w.jobs(step.Jobs)
 		w.outbox(step.Deliveries, step.Delivered)
 	})

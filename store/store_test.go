@@ -97,7 +97,10 @@ func TestContinuedEvidenceKeepsTheFirstAndTheLatest(t *testing.T) {
 			for range rng.IntN(2 + 2*round) {
 				all = append(all, model.Evidence{Line: len(all) + 1, Text: "two\nlines"})
 			}
-			incident.Count, incident.Evidence = len(all), all[before:]
+			incident.Count, incident.LastSeen, incident.Evidence = len(all), time.Unix(int64(len(all)), 0), all[before:]
+			if rng.IntN(3) == 0 {
+				incident.Summary, incident.State = fmt.Sprint(rng.Int()), []model.State{model.Open, model.Resolved}[rng.IntN(2)]
+			}
 			testkit.Must(t, s.Commit(Step{Continued: []model.Incident{incident}}))
 			if incident.Evidence = all; len(all) > 40 {
 				incident.Evidence = slices.Concat(all[:20], all[len(all)-20:])
@@ -107,11 +110,15 @@ func TestContinuedEvidenceKeepsTheFirstAndTheLatest(t *testing.T) {
 				t.Fatalf("%v\n%s", err, diff)
 			}
 		}
-		incident.Evidence = []model.Evidence{{Text: "anew"}}
+		incident.State, incident.Evidence = model.Resolved, make([]model.Evidence, round)
 		testkit.Must(t, s.Commit(Step{Incidents: []model.Incident{incident}}))
-		if got, err := s.Incident(incident.ID); err != nil || len(got.Evidence) != 1 {
+		if got, err := s.Incident(incident.ID); err != nil || len(got.Evidence) != round {
 			t.Fatalf("a whole incident is stored as %+v, %v", got, err)
 		}
+	}
+	testkit.Must(t, s.Trim(t.Context(), Retention{Resolved: Limit{Age: time.Hour}}, time.Now()))
+	if left, err := list[string](s, latestPrefix, 1); err != nil || len(left) > 0 || usageOf(t, s) != (usage{}) {
+		t.Errorf("retention leaves a usage of %+v, and %v, %v", usageOf(t, s), left, err)
 	}
 }
 

@@ -8,14 +8,14 @@ import (
 // Badger builds each table in a buffer of twice tableBytes, and pools those. One that a table outgrows stays
 // three times as large, so tables have one size on all levels, and a full memtable fits too.
 const (
-	tableBytes    = 8 << 20
-	memTableBytes = 12 << 20
+	tableBytes    = 4 << 20
+	memTableBytes = 6 << 20
 )
 
 // tuned returns the options that keep Badger small. None of them is part of the store's format.
 func tuned(o badger.Options) badger.Options {
 	o.MemTableSize, o.NumMemtables, o.NumCompactors = memTableBytes, 2, 2
-	o.BaseTableSize, o.TableSizeMultiplier, o.BaseLevelSize = tableBytes, 1, 4*tableBytes
+	o.BaseTableSize, o.TableSizeMultiplier, o.BaseLevelSize = tableBytes, 1, 8*tableBytes
 	// A value that outgrows its block wastes the block's room in that buffer.
 	o.BlockSize = 64 << 10
 	// With four tables on level 0, Badger would merge them among themselves in a buffer of 256 MiB.

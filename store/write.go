@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,8 +33,8 @@ type writer struct {
 
 // buffers are used again for each record.
 type buffers struct {
-	text             bytes.Buffer
-	packed, unpacked []byte
+	text                          bytes.Buffer
+	packed, first, latest, joined []byte
 }
 
 func (w *writer) note(err error) {
@@ -109,7 +110,11 @@ func (s *Store) transact(records []record) error {
 
 // journal stores records that are too many for a transaction as a few large values, which count next to nothing towards one.
 func (s *Store) journal(records []record) error {
-	var all []byte
+	size := 0
+	for _, r := range records {
+		size += len(r.key) + len(r.value) + 3*binary.MaxVarintLen32
+	}
+	all := make([]byte, 0, size)
 	for _, r := range records {
 		all = r.appendTo(all)
 	}

@@ -155,7 +155,7 @@ func TestNewerMessagesAreRefusedAloud(t *testing.T) {
 	}
 }
 
-func TestBatchThatCannotBeStoredStopsNothing(t *testing.T) {
+func TestBatchThatNoAgentSendsStopsNothing(t *testing.T) {
 	t.Parallel()
 	c, broker := newCluster(t, ""), startNATS(t, -1)
 	head := c.startAnalyzer("--nats", broker.ClientURL())
@@ -165,15 +165,15 @@ func TestBatchThatCannotBeStoredStopsNothing(t *testing.T) {
 	long, line := strings.Repeat("x", 70_000), `"log":{"rule":"unknown","text":"news"}`
 	for i, event := range []string{
 		line, `"log":{"rule":"unknown","text":"news","file":{"id":"` + long + `"}}`, `"host":{"ports":[{"pci":"` + long + `"}]}`, `"host":{"partial":true}`,
-		`"latency":{"summary":true,"evidence":{"time":"2026-01-01T00:00:00+24:00"}}`, line,
+		`"host":{"ports":[{"evidence":[{"time":"2026-01-01T00:00:00+24:00"}]}]}`, line,
 	} {
 		_, err := conn.Request("rw.default.ev.n1", fmt.Appendf(nil, `{"v":1,"batch":{"node":"n1","epoch":"e","events":[{"seq":%d,%s}]}}`, i+1, event), time.Minute)
 		testkit.Must(t, err)
 	}
 	c.startAnalyzer("--nats", broker.ClientURL())
 	c.await("driver.unclassified", "n1", func(i model.Incident) bool { return i.Count == 2 })
-	c.await("agent.blind", "", func(i model.Incident) bool { return strings.Contains(i.Summary, "the agent on n1") })
-	if status := c.status(); status.Malformed != 3 {
+	c.await("agent.blind", "n1", func(i model.Incident) bool { return i.Count == 1 })
+	if status := c.status(); status.Malformed != 4 {
 		t.Errorf("the status is %+v", status)
 	}
 }

@@ -38,7 +38,7 @@ func (c *Conn) PublishBatch(ctx context.Context, batch model.Batch) error {
 	if err != nil {
 		return err
 	}
-	_, err = c.js.Publish(ctx, c.subjects.events(batch.Node), data, jetstream.WithMsgID(c.messageID(batch)))
+	_, err = c.js.Publish(ctx, c.subjects.events(batch.Node), pack(data), jetstream.WithMsgID(c.messageID(batch)))
 	if errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return fmt.Errorf("NATS has no stream for the cluster %q; has its analyzer run?", string(c.subjects))
 	}
@@ -58,7 +58,7 @@ func (c *Conn) SendHeartbeat(heartbeat Heartbeat) error {
 	if err != nil {
 		return err
 	}
-	return c.nats.Publish(c.subjects.heartbeat(heartbeat.Node), data)
+	return c.nats.Publish(c.subjects.heartbeat(heartbeat.Node), pack(data))
 }
 
 // Briefings returns the analyzer's briefings for this node. One that is not taken in time is dropped, and the next heartbeat asks again.

@@ -41,18 +41,21 @@ func (c *Conn) pull(ctx context.Context, stream Stream, from uint64, take func(*
 	defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed already
 	next := "$JS.API.CONSUMER.MSG.NEXT." + c.subjects.stream() + "." + consumer.CachedInfo().Name
 	request := fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"expires":%d}`, pullMessages, pullBytes, pullWait)
+	patience := time.NewTimer(3 * pullWait)
+	defer patience.Stop()
 	for round, delivered := 0, uint64(0); ; round++ {
 		reply := inbox + strconv.Itoa(round)
 		if err := c.nats.PublishRequest(next, reply, request); err != nil {
 			return err
 		}
 		for left := pullMessages; left > 0; {
+			patience.Reset(3 * pullWait)
 			var msg *nats.Msg
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
 			case msg = <-arrivals:
-			case <-time.After(3 * pullWait):
+			case <-patience.C:
 				return errors.New("the stream's reader has gone")
 			}
 			if msg.Subject == reply {

@@ -23,6 +23,8 @@ const (
 	checkInterval = time.Second
 	// mostStalls checks in a row may find messages waiting and none arriving.
 	mostStalls = 3
+	// A largeBatch does not wait behind others, since decoded it may be a hundred times as large.
+	largeBatch = 64 << 10
 	idKey      = "rdmawatch.id"
 )
 
@@ -56,7 +58,10 @@ type Message struct {
 	// Pending is the number of messages behind it.
 	Pending uint64
 	Batch   *model.Batch
-	Control *control.Message
+	// EventTexts holds the JSON of each of its events, and BatchBytes is the size of all its JSON.
+	EventTexts [][]byte
+	BatchBytes int
+	Control    *control.Message
 	// Malformed says why it has neither. It may be a NewerFormatError.
 	Malformed error
 }
@@ -124,8 +129,11 @@ func (c *Conn) Read(ctx context.Context, stream Stream, from uint64, out chan<- 
 			return
 		}
 		body, err := c.subjects.decode(msg.Subject, msg.Data)
+		for body.BatchBytes > largeBatch && len(out) > 1 && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
 		select {
-		case out <- Message{metadata.Sequence.Stream, metadata.Timestamp, metadata.NumPending, body.Batch, body.Control, err}:
+		case out <- Message{metadata.Sequence.Stream, metadata.Timestamp, metadata.NumPending, body.Batch, body.EventTexts, body.BatchBytes, body.Control, err}:
 			next.Store(metadata.Sequence.Stream + 1)
 		case <-ctx.Done():
 		}

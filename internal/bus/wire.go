@@ -84,15 +84,37 @@ func (e *NewerFormatError) Error() string {
 	return fmt.Sprintf("a message on %s has format %d, and this rdmawatch reads format %d; upgrade the analyzer", e.Subject, e.Format, wireFormat)
 }
 
+// received is a body that the analyzer reads. One of its pointers is set.
+type received struct {
+	Control   *control.Message
+	Heartbeat *Heartbeat
+	Batch     *model.Batch
+	// EventTexts holds the JSON of each of the batch's events.
+	EventTexts [][]byte
+	// BatchBytes is the size of its JSON.
+	BatchBytes int
+}
+
+// arriving is an envelope whose batch keeps the places of its events.
+type arriving struct {
+	envelope
+	Batch struct {
+		model.Batch
+		Events quickjson.Spans[model.Event] `json:"events"`
+	} `json:"batch"`
+}
+
 // decode checks a body against its subject. NATS lets a client choose where an
 // answer goes, so arriving on a subject proves nothing about who sent a message.
-func (s subjects) decode(subject string, data []byte) (envelope, error) {
-	var e envelope
-	if events := bytes.Count(data, []byte(`{"seq":`)); events > 1 {
-		e.Batch = &model.Batch{Events: make([]model.Event, 0, min(events, 1000))} // growing it would double its cost
-	}
-	err := quickjson.Unmarshal(data, &e)
+func (s subjects) decode(subject string, body []byte) (received, error) {
+	data, err := unpack(body)
 	if err != nil {
+		return received{}, err
+	}
+	var e arriving
+	// Growing the list would double its cost.
+	e.Batch.Events.Values = make([]model.Event, 0, min(bytes.Count(data, []byte(`{"seq":`)), 1000))
+	if err = quickjson.Unmarshal(data, &e); err != nil {
 		// A newer body may have failed before its format was read.
 		var version struct {
 			Format int `json:"v"`
@@ -100,21 +122,22 @@ func (s subjects) decode(subject string, data []byte) (envelope, error) {
 		_ = quickjson.Unmarshal(data, &version) // err says why
 		e.Format = version.Format
 	}
-	switch {
+	switch batch := e.Batch.Batch; {
 	case e.Format > wireFormat:
-		return envelope{}, &NewerFormatError{subject, e.Format, subject == s.control()}
+		return received{}, &NewerFormatError{subject, e.Format, subject == s.control()}
 	case err != nil:
-		return envelope{}, err
+		return received{}, err
 	case e.Format < 1:
-		return envelope{}, errors.New("the body has no format")
+		return received{}, errors.New("the body has no format")
 	case e.Control != nil && subject == s.control():
-		return envelope{Control: e.Control}, nil
-	case e.Batch != nil && model.ValidNodeName(e.Batch.Node) && subject == s.events(e.Batch.Node):
-		return envelope{Batch: e.Batch}, nil
+		return received{Control: e.Control}, nil
+	case model.ValidNodeName(batch.Node) && subject == s.events(batch.Node):
+		batch.Events = e.Batch.Events.Values
+		return received{Batch: new(batch), EventTexts: e.Batch.Events.Texts(data), BatchBytes: len(data)}, nil
 	case e.Heartbeat != nil && model.ValidNodeName(e.Heartbeat.Node) && subject == s.heartbeat(e.Heartbeat.Node):
-		return envelope{Heartbeat: e.Heartbeat}, nil
+		return received{Heartbeat: e.Heartbeat}, nil
 	}
-	return envelope{}, errors.New("the body does not belong on its subject")
+	return received{}, errors.New("the body does not belong on its subject")
 }
 
 // Heartbeat says that an agent is alive, and what it has been told so far.

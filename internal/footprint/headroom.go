@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// leastLimit leaves a small analyzer alone.
-	leastLimit = 400 << 20
+	// leastLimit leaves room within 1 GB for the program and the store's mapped tables, which Go does not count.
+	leastLimit = 800e6
 	// goroutineBytes is the stack that each goroutine is allowed on average.
-	goroutineBytes = 12 << 10
+	goroutineBytes = 10 << 10
 )
 
 // BoundHeadroom has a large process collect before its garbage is as large as its data, until ctx ends.
@@ -25,6 +25,6 @@ func BoundHeadroom(ctx context.Context) {
 	for os.Getenv("GOMEMLIMIT") == "" && clock.Sleep(ctx, 250*time.Millisecond) {
 		metrics.Read(samples)
 		alive, goroutines := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-		debug.SetMemoryLimit(int64(max(leastLimit, alive+alive/4+goroutines*goroutineBytes+(96<<20))))
+		debug.SetMemoryLimit(int64(max(leastLimit, alive+alive/8+goroutines*goroutineBytes+(80<<20))))
 	}
 }

@@ -4,14 +4,20 @@ package quickjson
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	v1 "github.com/go-json-experiment/json/v1"
 )
 
-// The legacy errors would cost a pass over the input before it is decoded.
-var options = json.JoinOptions(v1.DefaultOptionsV1(), v1.ReportErrorsWithLegacySemantics(false), jsontext.EscapeForHTML(false), jsontext.EscapeForJS(false))
+var options = json.JoinOptions(
+	v1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.EscapeForJS(false),
+	// These would cost a pass over the input before it is decoded.
+	v1.ReportErrorsWithLegacySemantics(false),
+	// That would let in times that cannot be written again.
+	v1.ParseTimeWithLooseRFC3339(false),
+)
 
 // Marshal returns a value's JSON.
 func Marshal[T any](value *T) ([]byte, error) { return json.Marshal(value, options) }
@@ -19,5 +25,46 @@ func Marshal[T any](value *T) ([]byte, error) { return json.Marshal(value, optio
 // Write adds a value's JSON, which has no line break, to a buffer.
 func Write[T any](to *bytes.Buffer, value *T) error { return json.MarshalWrite(to, value, options) }
 
+// AppendString adds a string's JSON.
+func AppendString(to []byte, text string) []byte {
+	to, _ = jsontext.AppendQuote(to, text) // it only tells that it has replaced bytes that are not UTF-8
+	return to
+}
+
 // Unmarshal stops at the first error.
 func Unmarshal[T any](data []byte, value *T) error { return json.Unmarshal(data, value, options) }
+
+// Spans is a list that remembers where in the input each element stood. It is for Unmarshal alone.
+type Spans[T any] struct {
+	// Values is appended to, so it may be given room beforehand.
+	Values []T
+	ends   []int64
+}
+
+// UnmarshalJSONFrom is called by Unmarshal.
+func (s *Spans[T]) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	s.Values, s.ends = s.Values[:0], make([]int64, 0, cap(s.Values)+1)
+	if start, err := in.ReadToken(); err != nil || start.Kind() == 'n' {
+		return err
+	} else if start.Kind() != '[' {
+		return errors.New("a list is expected")
+	}
+	for s.ends = append(s.ends, in.InputOffset()); in.PeekKind() != ']'; s.ends = append(s.ends, in.InputOffset()) {
+		var zero T
+		s.Values = append(s.Values, zero)
+		if err := json.UnmarshalDecode(in, &s.Values[len(s.Values)-1]); err != nil {
+			return err
+		}
+	}
+	_, err := in.ReadToken()
+	return err
+}
+
+// Texts returns each element's part of the input that Unmarshal was given.
+func (s *Spans[T]) Texts(input []byte) [][]byte {
+	texts := make([][]byte, len(s.Values))
+	for i := range texts {
+		texts[i] = bytes.TrimLeft(input[s.ends[i]:s.ends[i+1]], ", \t\r\n")
+	}
+	return texts
+}

@@ -20,10 +20,10 @@ const (
 
 // address is one name by which other nodes' errors may call a node, and when it held.
 type address struct {
-	Name  string    `json:"name"`
-	Slot  string    `json:"slot,omitempty"`
-	From  time.Time `json:"from,omitzero"`
-	Until time.Time `json:"until,omitzero"`
+	Name  string  `json:"name"`
+	Slot  string  `json:"slot,omitempty"`
+	From  instant `json:"from,omitempty"`
+	Until instant `json:"until,omitempty"`
 	// Hearsay is set on an address from a log line, which an agent's report outranks.
 	Hearsay bool `json:"hearsay,omitempty"`
 }
@@ -61,7 +61,7 @@ func numberAddress(kind, text string) string {
 }
 
 func (n *node) names() []string {
-	names := []string{canonical(n.Name), canonical(n.Hostname)}
+	names := append(make([]string, 0, 2+len(n.Addresses)), canonical(n.Name), canonical(n.Hostname))
 	for _, a := range n.Addresses {
 		names = append(names, a.Name)
 	}
@@ -88,12 +88,12 @@ func (b addressBook) remove(n *node) {
 
 // claimAddresses records what a reading shows, and ends the claims that it does not.
 func (n *node) claimAddresses(host *model.Host, at time.Time) {
-	var current []address
+	current := make([]address, 0, len(host.Addresses)+4*len(n.Slots))
 	for _, ip := range host.Addresses {
 		current = append(current, address{Name: canonical(ip)})
 	}
 	for _, s := range n.Slots {
-		var names []string
+		names := make([]string, 0, 8)
 		if s.LID > 0 && !s.Common.Switch {
 			names = append(names, lidAddress(s.LID))
 		}
@@ -112,18 +112,20 @@ func (n *node) claimAddresses(host *model.Host, at time.Time) {
 	}
 	for i := range n.Addresses {
 		a := &n.Addresses[i]
-		if !a.Until.IsZero() || a.Hearsay {
+		if a.Until != 0 || a.Hearsay {
 			continue
 		}
 		if j := slices.IndexFunc(current, func(c address) bool { return c.Name == a.Name && c.Slot == a.Slot }); j >= 0 {
 			current = slices.Delete(current, j, j+1)
 		} else {
-			a.Until = at
+			a.Until = instantOf(at)
 		}
 	}
-	n.Addresses = slices.DeleteFunc(n.Addresses, func(a address) bool { return !a.Until.IsZero() && at.Sub(a.Until) > addressMemory })
-	for _, a := range current[:min(len(current), max(0, maxAddresses-len(n.Addresses)))] {
-		a.From = at
+	n.Addresses = slices.DeleteFunc(n.Addresses, func(a address) bool { return a.Until != 0 && at.Sub(a.Until.time()) > addressMemory })
+	current = current[:min(len(current), max(0, maxAddresses-len(n.Addresses)))]
+	n.Addresses = slices.Grow(n.Addresses, len(current))
+	for _, a := range current {
+		a.From = instantOf(at)
 		n.Addresses = append(n.Addresses, a)
 	}
 }
@@ -134,7 +136,7 @@ func (e *Engine) hear(n *node, name string, at time.Time) {
 	if name == "" || len(n.Addresses) >= maxAddresses/2 || slices.Contains(e.book[name], n) {
 		return
 	}
-	n.Addresses = append(n.Addresses, address{Name: name, From: at, Hearsay: true})
+	n.Addresses = append(n.Addresses, address{Name: name, From: instantOf(at), Hearsay: true})
 	e.book.add(n)
 	e.changes.mark(nodeKind, n.Name)
 	e.correlateSoon()
@@ -182,10 +184,10 @@ func (e *Engine) owner(name string, at time.Time) (*node, string) {
 				continue
 			case a.Hearsay:
 				rank = heard
-			case at.Before(a.From):
-			case a.Until.IsZero() || at.Before(a.Until):
+			case at.Before(a.From.time()):
+			case a.Until == 0 || at.Before(a.Until.time()):
 				rank = heldThen
-			case at.Sub(a.Until) < causeReach:
+			case at.Sub(a.Until.time()) < causeReach:
 				rank = heldLately
 			}
 			if rank < best {

@@ -81,7 +81,7 @@ func (e *Engine) reminderAt(t *track) time.Time {
 
 func (e *Engine) alert(t *track) {
 	a, incident := &t.Alert, t.Incident
-	if a.Owed && a.Told == "" && a.Delays < mostDelays && (e.correlatesSoon() || e.causeIsHeld(t)) {
+	if a.Owed && a.Told == "" && t.Parent == "" && a.Delays < mostDelays && (e.correlatesSoon() || e.causeIsHeld(t)) {
 		a.At, a.Delays = e.meta.Now.Add(correlateDelay), a.Delays+1
 		return
 	}

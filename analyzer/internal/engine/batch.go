@@ -22,7 +22,7 @@ type epoch struct {
 
 const keptEpochs, longestEpoch = 8, 64
 
-func (e *Engine) applyBatch(batch *model.Batch) {
+func (e *Engine) applyBatch(batch *model.Batch, texts [][]byte) {
 	if len(batch.Events) > MaxBatchEvents || batch.Epoch == "" || len(batch.Epoch) > longestEpoch {
 		e.meta.Malformed++
 		return
@@ -31,7 +31,7 @@ func (e *Engine) applyBatch(batch *model.Batch) {
 	p := e.positionOf(batch.Node)
 	at := p.use(batch.Epoch)
 	p.Clock.observe(batch.Sent, e.meta.Now)
-	for _, event := range batch.Events {
+	for i, event := range batch.Events {
 		if event.Seq == 0 {
 			e.meta.Malformed++
 			continue
@@ -50,6 +50,11 @@ func (e *Engine) applyBatch(batch *model.Batch) {
 		}
 		e.meta.Events++
 		e.changes.events = append(e.changes.events, model.NodeEvent{Number: e.meta.Events, Node: n.Name, Event: event})
+		var text []byte
+		if i < len(texts) {
+			text = texts[i]
+		}
+		e.changes.eventTexts = append(e.changes.eventTexts, text)
 	}
 	if backlogged := batch.Backlog >= MaxBatchEvents; backlogged != n.Backlogged {
 		e.changeNode(n, e.meta.Now, func() { n.Backlogged = backlogged })

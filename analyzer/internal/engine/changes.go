@@ -1,19 +1,28 @@
 package engine
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
+// mostEncoded is the largest buffer that is kept for the next step.
+const mostEncoded = 16 << 20
+
+// ErrUnencodable is wrapped by the error of TakeChanges that the same inputs would cause again.
+var ErrUnencodable = errors.New("a record cannot be encoded")
+
 // changeSet is what has happened since TakeChanges.
 type changeSet struct {
-	records   map[recordID]bool
-	incidents map[string]*heldIncident
-	alerts    []newAlert
-	events    []model.NodeEvent
-	jobs      []model.JobRun
+	records    map[recordID]bool
+	incidents  map[string]*heldIncident
+	alerts     []newAlert
+	events     []model.NodeEvent
+	eventTexts [][]byte
+	jobs       []model.JobRun
 	// clockMoves holds what each turning back of the clock has done to times.
 	clockMoves []func(time.Time) time.Time
 }
@@ -33,7 +42,7 @@ func (c *changeSet) mark(k kind, name string) { c.records[recordID{k, name}] = t
 
 // reset keeps the room that a step has needed, for the next.
 func (c *changeSet) reset() {
-	*c = changeSet{records: c.records, incidents: c.incidents, events: c.events[:0]}
+	*c = changeSet{records: c.records, incidents: c.incidents, events: c.events[:0], eventTexts: c.eventTexts[:0]}
 	if len(c.records) > 2*maxChangesPerPass { // clearing takes as long as the map has ever been
 		*c = newChangeSet()
 	}
@@ -49,7 +58,9 @@ type Changes struct {
 	Incidents, Continued []model.Incident
 	Alerts               []model.Alert
 	Events               []model.NodeEvent
-	Jobs                 []model.JobRun
+	// EventTexts holds the JSON of each event, or nil.
+	EventTexts [][]byte
+	Jobs       []model.JobRun
 	// Suspects holds the pairs of nodes that errors have just named, which are worth a probe.
 	Suspects [][2]string
 }
@@ -62,13 +73,10 @@ func (e *Engine) Pending() int {
 // TakeChanges returns what has changed since it was last called. fetch must see all earlier Changes.
 func (e *Engine) TakeChanges(fetch Fetch) (Changes, error) {
 	defer e.changes.reset()
-	changes := Changes{State: make(map[string][]byte, len(e.changes.records)), Events: e.changes.events, Jobs: e.changes.jobs, Suspects: e.suspects()}
-	for id := range e.changes.records {
-		data, err := e.encode(id)
-		if err != nil {
-			return changes, fmt.Errorf("encode %s %q: %w", id.kind, id.name, err)
-		}
-		changes.State[string(id.kind)+"/"+id.name] = data
+	changes := Changes{Events: e.changes.events, EventTexts: e.changes.eventTexts, Jobs: e.changes.jobs, Suspects: e.suspects()}
+	var err error
+	if changes.State, err = e.encodeChanged(); err != nil {
+		return changes, err
 	}
 	for _, alert := range e.changes.alerts {
 		if err := alert.about.recallEvidence(fetch, alert.clockMoves); err != nil {
@@ -92,6 +100,26 @@ func (e *Engine) TakeChanges(fetch Fetch) (Changes, error) {
 		held.shedEvidence()
 	}
 	return changes, nil
+}
+
+func (e *Engine) encodeChanged() (map[string][]byte, error) {
+	state := make(map[string][]byte, len(e.changes.records))
+	e.encoded.Reset()
+	for id := range e.changes.records {
+		start := e.encoded.Len()
+		if err := e.encode(&e.encoded, id); err != nil {
+			return nil, fmt.Errorf("%w: %s %q: %w", ErrUnencodable, id.kind, id.name, err)
+		}
+		var data []byte
+		if e.encoded.Len() > start {
+			data = e.encoded.Bytes()[start:] // a buffer that grows leaves what it had untouched
+		}
+		state[string(id.kind)+"/"+id.name] = data
+	}
+	if e.encoded.Cap() > mostEncoded {
+		e.encoded = bytes.Buffer{}
+	}
+	return state, nil
 }
 
 // TakeAlerts is TakeChanges for a caller that stores nothing, so that all evidence stays in the engine.

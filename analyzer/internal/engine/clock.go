@@ -8,6 +8,23 @@ import (
 // clockSlack is how far the broker's stamps may run backwards and be ignored, as when another of its servers takes over.
 const clockSlack = 10 * time.Second
 
+// instant is a time in a third of the room, for what a fleet has by the hundred thousand. It counts Unix microseconds, and 0 is the zero time.
+type instant int64
+
+func instantOf(t time.Time) instant {
+	if t.IsZero() {
+		return 0
+	}
+	return instant(t.UnixMicro())
+}
+
+func (i instant) time() time.Time {
+	if i == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(int64(i)).UTC()
+}
+
 // setClock follows the broker's stamps. A clock that was ahead and has been
 // put right must not stop all timers until it gets there again.
 func (e *Engine) setClock(stamp time.Time) {
@@ -59,6 +76,10 @@ func moveTimes(v reflect.Value, move func(time.Time) time.Time) {
 		}
 		for i := range v.Len() {
 			moveTimes(v.Index(i), move)
+		}
+	case reflect.Int64:
+		if v.Type() == reflect.TypeFor[instant]() && v.CanSet() {
+			v.SetInt(int64(instantOf(move(instant(v.Int()).time()))))
 		}
 	case reflect.Map:
 		for _, value := range v.Seq2() {

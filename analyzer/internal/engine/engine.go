@@ -4,9 +4,11 @@
 package engine
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/control"
+	"github.com/rdmawatch/rdmawatch/internal/facts"
 	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
@@ -21,9 +23,11 @@ const (
 // Input is one message of the stream. With neither field set it is a clock tick.
 type Input struct {
 	// Time is the broker's stamp.
-	Time    time.Time
-	Batch   *model.Batch
-	Control *control.Message
+	Time  time.Time
+	Batch *model.Batch
+	// EventTexts may hold the JSON of each of its events, which Changes passes on.
+	EventTexts [][]byte
+	Control    *control.Message
 	// Lost reports messages that the stream no longer had, and Refused one that this build cannot read.
 	Lost, Refused *model.Loss
 }
@@ -36,6 +40,7 @@ type Engine struct {
 	// conditions lists the enabled rules' conditions by trigger.
 	conditions map[rules.Trigger][]ruleConditions
 	fallback   *rules.Rule
+	blankEnv   facts.Env
 	expected   []hostlist.Set
 	silenced   map[string]hostlist.Set
 
@@ -57,6 +62,8 @@ type Engine struct {
 	commons commons
 
 	changes changeSet
+	// encoded holds the records of the last Changes.
+	encoded bytes.Buffer
 	// line spares an allocation for the evidence of each log line, which is copied wherever it is kept.
 	line [1]model.Evidence
 }
@@ -89,7 +96,7 @@ func New(catalogue *rules.Catalogue) *Engine {
 		nodes: map[string]*node{}, positions: map[string]*position{}, tracks: map[string]*track{},
 		runs: map[string]*run{}, files: map[string]*sharedFile{},
 		tracksOf: map[string]map[string]*track{}, incidents: map[string]*track{}, silenced: map[string]hostlist.Set{},
-		deadTo: map[string]map[string]bool{}, commons: newCommons(), book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
+		deadTo: map[string]map[string]bool{}, commons: newCommons(), blankEnv: blankEnv(), book: addressBook{}, fleet: newFleet(), timers: newTimers(), changes: newChangeSet(),
 	}
 	e.meta.Settings.Rules = catalogue.SiteFiles()
 	e.useCatalogue(catalogue)
@@ -117,7 +124,7 @@ func (e *Engine) Apply(in Input) {
 	}
 	switch {
 	case in.Batch != nil:
-		e.applyBatch(in.Batch)
+		e.applyBatch(in.Batch, in.EventTexts)
 	case in.Control != nil && in.Control.Settings != nil:
 		e.applySettings(*in.Control.Settings)
 	case in.Control != nil && in.Control.Action != nil:

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/internal/control"
 	"github.com/rdmawatch/rdmawatch/internal/evidence"
-	"github.com/rdmawatch/rdmawatch/internal/testkit"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
@@ -202,11 +201,7 @@ func TestRestartingAnywhereGivesTheSameState(t *testing.T) {
 	restarted.now = time.Time{}
 	for _, in := range steady.inputs {
 		if rng.IntN(60) == 0 {
-			restarted.Engine = New(steady.catalogue)
-			for key, data := range restarted.stored {
-				testkit.Must(t, restarted.Restore(key, data))
-			}
-			testkit.Must(t, restarted.Resume(restarted.fetch))
+			restarted.restart()
 		}
 		restarted.apply(in)
 	}
@@ -256,11 +251,7 @@ func TestResolvedIncidentThatRetentionHasTakenIsForgotten(t *testing.T) {
 	r.send("n1", reading())
 	r.wait(time.Hour)
 	r.expect("opened link.speed-degraded", "resolved link.speed-degraded")
-	r.Engine = New(r.catalogue)
-	for key, data := range r.stored {
-		testkit.Must(t, r.Restore(key, data))
-	}
-	testkit.Must(t, r.Resume(func(string) (gone *model.Incident, err error) { return gone, err }))
+	r.restartWith(func(string) (gone *model.Incident, err error) { return gone, err })
 	r.send("n1", reading(fdr))
 	r.wait(48 * time.Hour)
 	if r.expect("opened link.speed-degraded"); len(r.kept) != 2 {

@@ -5,15 +5,21 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// newEnv returns the facts that hold for a whole node, which may be nil.
-func (e *Engine) newEnv(n *node) *facts.Env {
-	env := &facts.Env{Snapshot: e.snapshot}
-	clues{}.answer(env)
+// blankEnv answers each question with nothing.
+func blankEnv() (env facts.Env) {
+	clues{}.answer(&env)
 	env.InRun = func(string) bool { return false }
 	env.Rise = func(string, float64) float64 { return 0 }
 	env.Total = func(string) float64 { return 0 }
 	env.During = func(string) float64 { return 0 }
 	env.Outliers = func(float64, float64) float64 { return 0 }
+	return env
+}
+
+// newEnv returns the facts that hold for a whole node, which may be nil.
+func (e *Engine) newEnv(n *node) *facts.Env {
+	env := new(e.blankEnv)
+	env.Snapshot = e.snapshot
 	if n == nil || n.Agentless {
 		return env
 	}
@@ -72,7 +78,7 @@ func ipoibFacts(netdevs []model.Netdev) facts.IPoIB {
 // aim points an environment at one of its node's ports, or at none.
 func (e *Engine) aim(env *facts.Env, n *node, s *slot) {
 	env.Port, env.Was, env.Like = facts.Port{}, facts.Was{}, facts.Like{}
-	env.Total = func(string) float64 { return 0 }
+	env.Total = e.blankEnv.Total
 	if s == nil {
 		return
 	}
@@ -87,7 +93,9 @@ func (e *Engine) aim(env *facts.Env, n *node, s *slot) {
 	}
 	env.Like = e.fleet.like(n, s)
 	swept := n.Cables[s.cableKey()]
-	env.Total = func(counter string) float64 { return float64(port.Totals[counter]) }
+	if totals := port.Totals; len(totals) > 0 {
+		env.Total = func(counter string) float64 { return float64(totals[counter]) }
+	}
 	env.Port = facts.Port{
 		Polled: !n.FromFiles, Device: port.Device, Up: port.Up(), State: string(port.State), Phys: string(port.Phys),
 		Layer: string(port.Layer), IB: port.Layer == model.InfiniBand,

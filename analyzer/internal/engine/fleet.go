@@ -163,7 +163,13 @@ func (f fleet) settle() (changed bool) {
 		if having < leastLike || 2*having <= total {
 			usual = ""
 		}
-		rare := slices.DeleteFunc(slices.Sorted(maps.Keys(p.votes)), func(value string) bool { return usual == "" || !few(p.votes[value], total) })
+		var rare []string
+		for value, votes := range p.votes {
+			if usual != "" && few(votes, total) {
+				rare = append(rare, value)
+			}
+		}
+		slices.Sort(rare)
 		p.usual, p.rare, changed = usual, rare, changed || usual != p.usual || !slices.Equal(rare, p.rare)
 		if total == 0 {
 			delete(f.polls, q)

@@ -97,7 +97,7 @@ func (t *track) noteRun(reader *node, log *model.Log, at time.Time) {
 		t.Runs = nil
 	}
 	switch {
-	case log.Kernel:
+	case log.Kernel, len(t.Runs) >= severalJobs:
 	case len(log.Jobs) > 0:
 		t.Runs = addSorted(t.Runs, severalJobs, "job "+log.Jobs[0])
 	default:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -31,31 +32,32 @@ func compareRecords(a, b recordID) int {
 	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name))
 }
 
-func (e *Engine) encode(id recordID) ([]byte, error) {
+// encode adds a record to a buffer, or nothing if it has been deleted.
+func (e *Engine) encode(to *bytes.Buffer, id recordID) error {
 	switch id.kind {
 	case nodeKind:
 		if n := e.nodes[id.name]; n != nil {
 			e.compact(n)
 		}
-		return encodeEntry(e.nodes, id.name)
+		return encodeEntry(to, e.nodes[id.name])
 	case positionKind:
-		return encodeEntry(e.positions, id.name)
+		return encodeEntry(to, e.positions[id.name])
 	case trackKind:
-		return encodeEntry(e.tracks, id.name)
+		return encodeEntry(to, e.tracks[id.name])
 	case runKind:
-		return encodeEntry(e.runs, id.name)
+		return encodeEntry(to, e.runs[id.name])
 	case fileKind:
-		return encodeEntry(e.files, id.name)
+		return encodeEntry(to, e.files[id.name])
 	default:
-		return quickjson.Marshal(&e.meta)
+		return encodeEntry(to, &e.meta)
 	}
 }
 
-func encodeEntry[T any](records map[string]*T, name string) ([]byte, error) {
-	if records[name] == nil {
-		return nil, nil
+func encodeEntry[T any](to *bytes.Buffer, record *T) error {
+	if record == nil {
+		return nil
 	}
-	return quickjson.Marshal(records[name])
+	return quickjson.Write(to, record)
 }
 
 func decodeEntry[T any](records map[string]*T, name string, data []byte) error {

@@ -44,7 +44,9 @@ func (r *rig) apply(in Input) {
 func (r *rig) commit() {
 	changes, err := r.TakeChanges(r.fetch)
 	testkit.Must(r.t, err)
-	maps.Copy(r.stored, changes.State)
+	for key, data := range changes.State {
+		r.stored[key] = slices.Clone(data)
+	}
 	maps.DeleteFunc(r.stored, func(_ string, value []byte) bool { return value == nil })
 	for _, incident := range changes.Continued {
 		incident.Evidence = evidence.Add(slices.Clone(r.kept[incident.ID].Evidence), incident.Evidence...)
@@ -60,6 +62,16 @@ func (r *rig) commit() {
 }
 
 func (r *rig) fetch(id string) (*model.Incident, error) { return new(r.kept[id]), nil }
+
+func (r *rig) restart() { r.restartWith(r.fetch) }
+
+func (r *rig) restartWith(fetch Fetch) {
+	r.Engine = New(r.catalogue)
+	for key, data := range r.stored {
+		testkit.Must(r.t, r.Restore(key, data))
+	}
+	testkit.Must(r.t, r.Resume(fetch))
+}
 
 // Incidents returns those in memory as the store has them.
 func (r *rig) Incidents() []model.Incident {

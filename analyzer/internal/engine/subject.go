@@ -113,7 +113,10 @@ func (e *Engine) subjectAtAddress(rule *rules.Rule, name string, fields map[stri
 func (e *Engine) findPeer(about *subject, fields map[string]string, at time.Time) {
 	// A GID or LID names the port; an IP address may be only the node's management address.
 	for _, name := range []string{canonical(fields["peer_gid"]), numberAddress("lid", fields["peer_lid"]), canonical(fields["peer"])} {
-		if n, _ := e.owner(name, at); name != "" && n != nil {
+		if name == "" {
+			continue
+		}
+		if n, _ := e.owner(name, at); n != nil {
 			about.Peer, about.PeerAddress = n.Name, name
 			return
 		}

@@ -96,12 +96,17 @@ func sortedValues[T any](m map[string]T) []T {
 	return values
 }
 
-// save records a change to a track, and drops one that holds nothing.
+// save records a change to a track and its incident.
 func (e *Engine) save(t *track) {
-	e.changes.mark(trackKind, t.key())
 	if t.Incident != nil {
 		e.changes.incidents[t.Incident.ID] = t.Incident
 	}
+	e.saveTrack(t)
+}
+
+// saveTrack records a change that has left the incident as it was, and drops a track that holds nothing.
+func (e *Engine) saveTrack(t *track) {
+	e.changes.mark(trackKind, t.key())
 	if t.Incident == nil && t.Lasting == nil && len(t.Clues.Seen) == 0 {
 		delete(e.tracks, t.key())
 		if delete(e.tracksOf[t.About.Node], t.key()); len(e.tracksOf[t.About.Node]) == 0 {
@@ -138,22 +143,24 @@ func (e *Engine) schedule(t *track) {
 
 // advance does what has come due on a track.
 func (e *Engine) advance(t *track) {
-	rule := e.rule(t.Rule)
+	rule, save := e.rule(t.Rule), e.saveTrack
 	if rule == nil {
-		t.Lasting, t.Clues = nil, clues{}
+		t.Lasting, t.Clues, save = nil, clues{}, e.save
 		e.resolve(t)
 	}
 	if e.isDue(e.gate(t, t.Lasting.openAt())) {
+		save = e.save
 		e.openLasting(rule, t)
 	}
 	if e.isDue(t.Clues.CheckAt) {
-		t.Clues.CheckAt = time.Time{}
+		t.Clues.CheckAt, save = time.Time{}, e.save
 		e.weighClues(rule, t, true)
 	}
 	if e.isDue(t.Clues.ForgetAt) {
 		t.Clues = clues{}
 	}
 	if e.isDue(e.gate(t, t.ClearAt)) {
+		save = e.save
 		e.resolve(t)
 	}
 	if e.isDue(t.Alert.At) {
@@ -163,5 +170,5 @@ func (e *Engine) advance(t *track) {
 		delete(e.incidents, t.Incident.ID)
 		t.forgetIncident()
 	}
-	e.save(t)
+	save(t)
 }

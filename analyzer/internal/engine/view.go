@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -30,18 +31,16 @@ func (e *Engine) Settings() control.Settings { return e.meta.Settings }
 // Catalogue returns the rules in force.
 func (e *Engine) Catalogue() *rules.Catalogue { return e.catalogue }
 
-// Presence returns what the engine holds about every node's presence.
-func (e *Engine) Presence() map[string]control.Presence {
-	all := make(map[string]control.Presence, len(e.nodes))
-	for name, n := range e.nodes {
-		if n.Agentless {
-			continue
+// Presence yields what the engine holds about each agent's presence.
+func (e *Engine) Presence() iter.Seq[control.Presence] {
+	return func(yield func(control.Presence) bool) {
+		for name, n := range e.nodes {
+			presence := n.Presence
+			if presence.Node = name; !n.Agentless && !yield(presence) {
+				return
+			}
 		}
-		presence := n.Presence
-		presence.Node = name
-		all[name] = presence
 	}
-	return all
 }
 
 // Generation changes when a node's agent has to send its state again.
