@@ -163,9 +163,20 @@ func (s *Service) locked(do func()) {
 // SetSettings changes the rules and expectations, for the analyzer and its agents.
 func (s *Service) SetSettings(settings control.Settings) { s.locked(func() { s.wanted = settings }) }
 
+// retentionTime is the stream's while the engine is behind, since that may yet reopen what the wall clock would delete.
+func (s *Service) retentionTime() time.Time {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	now := time.Now()
+	if (!s.caughtUp || s.lag > 0) && s.checkpoint.Time.Before(now) {
+		return s.checkpoint.Time
+	}
+	return now
+}
+
 func (s *Service) trim(ctx context.Context) {
 	for complaint := ""; ctx.Err() == nil; clock.Sleep(ctx, trimInterval) {
-		if err := s.options.Store.Trim(ctx, s.options.Retention, time.Now()); err != nil && ctx.Err() == nil && err.Error() != complaint {
+		if err := s.options.Store.Trim(ctx, s.options.Retention, s.retentionTime()); err != nil && ctx.Err() == nil && err.Error() != complaint {
 			complaint = err.Error()
 			s.options.Logger.Warn("cannot delete old history", "reason", err)
 		}

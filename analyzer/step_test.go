@@ -80,3 +80,22 @@ func TestEvidenceGoesOnInTheStoreAfterARestart(t *testing.T) {
 		t.Errorf("got %+v", incidents)
 	}
 }
+
+func TestRetentionSparesWhatABacklogMayReopen(t *testing.T) {
+	s, start := newService(t), time.Now().AddDate(0, 0, -10)
+	step := func(after time.Duration, events ...model.Event) {
+		batch := &model.Batch{Node: "n1", Epoch: "e", Events: events}
+		_, err := s.step(&reading{awaited: unsent}, bus.Message{Seq: s.checkpoint.Seq + 1, Time: start.Add(after), Batch: batch}, nil)
+		testkit.Must(t, errors.Join(err, s.options.Store.Trim(t.Context(), store.Retention{Resolved: store.Limit{Bytes: 1}}, s.retentionTime())))
+	}
+	line := &model.Log{Rule: "unknown", Text: "news"}
+	step(0, model.Event{Seq: 1, Log: line})
+	step(10 * time.Hour)
+	if open, _, err := s.options.Store.Incidents(store.Query{}); err != nil || len(open) > 0 {
+		t.Fatalf("it has not resolved: %+v, %v", open, err)
+	}
+	step(11*time.Hour, model.Event{Seq: 2, Log: line})
+	if all, _, err := s.options.Store.Incidents(store.Query{All: true}); err != nil || len(all) != 1 || len(all[0].Evidence) != 2 {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -21,10 +22,20 @@ const fleetSize = 10_000
 
 // BenchmarkFleet has 10,000 agents, each on a connection of its own, start within ten seconds, idle, and then all lose a link at once.
 func BenchmarkFleet(b *testing.B) {
+	b.Run("plain", func(b *testing.B) { runFleet(b, startHead(b, "")) })
+	b.Run("tls", func(b *testing.B) {
+		h := newHead(b, "")
+		h.enroll(fmt.Sprintf("gpu[00000-%05d]", fleetSize-1))
+		h.start()
+		runFleet(b, h)
+	})
+}
+
+func runFleet(b *testing.B, h *head) {
 	const startTime, idleTime = 10 * time.Second, 15 * time.Second
 	// Real agents bring their own processors, so these should take little of the analyzer's.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	h, fleet := startHead(b, ""), newFleet(b, fleetSize)
+	fleet := newFleet(b, fleetSize)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -37,7 +48,7 @@ func BenchmarkFleet(b *testing.B) {
 	for i, a := range fleet {
 		clock.Sleep(ctx, time.Until(started.Add(startTime*time.Duration(i)/fleetSize)))
 		running.Go(func() {
-			conns[i] = connect(b, h.access(), a.name)
+			conns[i] = connect(b, h.accessOf(a.name), a.name)
 			running.Go(func() { a.send(ctx, conns[i], a.introduction()...) })
 			a.live(ctx, conns[i], builtIn, sync.OnceFunc(func() { briefed.Add(1) }))
 		})
@@ -71,6 +82,9 @@ func BenchmarkFleet(b *testing.B) {
 		testkit.Eventually(b, stage.unit, func() bool {
 			roots := h.page("signature=fabric.outage").Incidents
 			if len(roots) > 1 {
+				for _, root := range roots {
+					b.Logf("%s, of %d nodes from %s after the fault: %s", root.ID, len(root.Affected), root.FirstSeen.Sub(failed), root.Summary)
+				}
 				b.Fatalf("one fault has %d roots", len(roots))
 			}
 			return len(roots) == 1 && len(roots[0].Affected) >= stage.nodes

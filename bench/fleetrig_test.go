@@ -4,6 +4,8 @@ package bench
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/internal/api"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/certs"
 	"github.com/rdmawatch/rdmawatch/internal/clock"
 	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/internal/probe"
@@ -35,24 +38,46 @@ type head struct {
 	binary, dir string
 	HTTP, NATS  string
 	client      *api.Client
+	// tls is set once nodes are enrolled.
+	tls *tls.Config
+}
+
+func newHead(b *testing.B, config string) *head {
+	h := &head{b: b, binary: testkit.Binary(b), dir: b.TempDir(), NATS: testkit.FreeAddress(b)}
+	testkit.Write(b, h.dir+"/config.yaml", "slurm: false\nhttp_listen: 127.0.0.1:0\n"+config)
+	return h
 }
 
 func startHead(b *testing.B, config string) *head {
-	h := &head{b: b, binary: testkit.Binary(b), dir: b.TempDir(), NATS: testkit.FreeAddress(b)}
-	testkit.Write(b, h.dir+"/config.yaml", "slurm: false\nhttp_listen: 127.0.0.1:0\n"+config)
+	h := newHead(b, config)
 	h.start()
 	return h
 }
 
+func (h *head) command(args ...string) *exec.Cmd {
+	return exec.Command(h.binary, append(args, "--config", h.dir+"/config.yaml", "--data-dir", h.dir)...)
+}
+
+// enroll sets TLS and a credential for each node up, as a site would. It comes before start.
+func (h *head) enroll(hosts string) {
+	for _, args := range [][]string{{"certs", "create"}, {"enroll", hosts, "--out", h.dir + "/credentials"}} {
+		testkit.Must(h.b, testkit.Launch(h.b, h.command(args...)).Wait())
+	}
+	authority, err := certs.Read(h.dir + "/analyzer/ca.pem")
+	testkit.Must(h.b, err)
+	h.tls = &tls.Config{RootCAs: x509.NewCertPool()}
+	h.tls.RootCAs.AddCert(authority)
+}
+
 // start returns when the analyzer has caught up.
 func (h *head) start() {
-	h.Process = testkit.Launch(h.b, exec.Command(h.binary, "analyzer", "--config", h.dir+"/config.yaml", "--data-dir", h.dir, "--nats-listen", h.NATS))
+	h.Process = testkit.Launch(h.b, h.command("analyzer", "--nats-listen", h.NATS))
 	h.Await("Incidents")
 	found, err := files.ReadJSON[struct{ HTTP string }](h.dir + "/analyzer/endpoint.json")
 	testkit.Must(h.b, err)
 	token, err := files.ReadSecret(h.dir + "/analyzer/admin.token")
 	testkit.Must(h.b, err)
-	h.client = api.NewClient(found.HTTP, "", token, nil)
+	h.client = api.NewClient(found.HTTP, "", token, h.tls)
 	testkit.Eventually(h.b, "the analyzer", func() bool { return h.status().Ready })
 }
 
@@ -74,6 +99,14 @@ func (h *head) access() bus.Options {
 	return bus.Options{URLs: "nats://" + h.NATS, CredsFile: h.dir + "/analyzer/agent.creds"}
 }
 
+// accessOf returns a node's own, if it is enrolled.
+func (h *head) accessOf(node string) bus.Options {
+	if h.tls == nil {
+		return h.access()
+	}
+	return bus.Options{URLs: "tls://" + h.NATS, CredsFile: h.dir + "/credentials/" + node + ".creds", TLS: h.tls}
+}
+
 func connect(b *testing.B, options bus.Options, node string) *bus.Conn {
 	options.Cluster, options.Node, options.Logger = "default", node, slog.New(slog.DiscardHandler)
 	conn, err := bus.Connect(options)
@@ -82,16 +115,17 @@ func connect(b *testing.B, options bus.Options, node string) *bus.Conn {
 	return conn
 }
 
-// simulated is an agent without sources or a spool. It says what a real one would, in the same messages.
+// simulated is an agent without sources or a disk. It says what a real one would, in the same messages.
 type simulated struct {
 	name  string
 	index int
 	host  model.Host
 	// downed is set once its first port has lost its link.
 	downed atomic.Bool
-	// mutex keeps one batch in flight.
-	mutex sync.Mutex
-	seq   uint64
+	// inFlight is held while a batch is, and mutex guards the rest.
+	inFlight, mutex sync.Mutex
+	seq             uint64
+	spool           []model.Event
 }
 
 func simulatedName(index int) string { return fmt.Sprintf("gpu%05d", index) }
@@ -117,14 +151,13 @@ func newFleet(b *testing.B, size int) (fleet []*simulated) {
 	return fleet
 }
 
-// send returns when the stream has the events, or ctx has ended.
-func (a *simulated) send(ctx context.Context, conn *bus.Conn, events ...model.Event) {
+// observe stamps events, and puts them into the spool. A reading is of the ports as they are now.
+func (a *simulated) observe(events []model.Event) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for i := range events {
 		a.seq++
 		events[i].Seq, events[i].Time = a.seq, time.Now()
-		// A reading is taken in its turn, so that an old one cannot overtake the fault.
 		if events[i].Host != nil && a.downed.Load() {
 			host := a.host
 			host.Ports = slices.Clone(host.Ports)
@@ -132,7 +165,18 @@ func (a *simulated) send(ctx context.Context, conn *bus.Conn, events ...model.Ev
 			events[i].Host = &host
 		}
 	}
-	for {
+	a.spool = append(a.spool, events...)
+}
+
+// send returns when the stream has the events, or ctx has ended.
+func (a *simulated) send(ctx context.Context, conn *bus.Conn, events ...model.Event) {
+	a.observe(events)
+	a.inFlight.Lock()
+	defer a.inFlight.Unlock()
+	a.mutex.Lock()
+	events, a.spool = a.spool, nil
+	a.mutex.Unlock()
+	for len(events) > 0 {
 		sendCtx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		err := conn.PublishBatch(sendCtx, model.Batch{Node: a.name, Epoch: "simulated", Events: events, Sent: time.Now()})
 		if cancel(); err == nil || !clock.Sleep(ctx, max(250*time.Millisecond, bus.Backoff(err))) {

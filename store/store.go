@@ -115,8 +115,8 @@ type Step struct {
 	Checkpoint Checkpoint
 	// State holds engine records by key. A nil value deletes one.
 	State map[string][]byte
-	// Incidents are stored as they are. So are those in Continued, but their Evidence is added to
-	// what the store has, of which the first 20 pieces and the latest 20 are kept.
+	// Incidents replace what the store has. So do those in Continued, but their Evidence is added
+	// to the stored. Either way, the first 20 pieces and the latest 20 are kept.
 	Incidents, Continued []model.Incident
 	// Events are in the order of their numbers.
 	Events []model.NodeEvent

@@ -81,7 +81,8 @@ func (e *Engine) reminderAt(t *track) time.Time {
 
 func (e *Engine) alert(t *track) {
 	a, incident := &t.Alert, t.Incident
-	if a.Owed && a.Told == "" && t.Parent == "" && a.Delays < mostDelays && (e.correlatesSoon() || e.causeIsHeld(t)) {
+	// A pass that takes an open symptom's cause away arms its alert again, so that need not wait.
+	if a.Owed && a.Told == "" && (t.Parent == "" || !t.isOpen()) && a.Delays < mostDelays && (e.correlatesSoon() || e.causeIsHeld(t)) {
 		a.At, a.Delays = e.meta.Now.Add(correlateDelay), a.Delays+1
 		return
 	}
@@ -122,7 +123,7 @@ func (e *Engine) alert(t *track) {
 	a.At = e.reminderAt(t)
 	e.meta.AlertSeq++
 	e.changes.alerts = append(e.changes.alerts, newAlert{
-		model.Alert{Seq: e.meta.AlertSeq, Revision: a.Revision, Change: change, Time: e.meta.Now}, incident.clone(), e.changes.clockMoves,
+		model.Alert{Seq: e.meta.AlertSeq, Revision: a.Revision, Change: change, Time: e.meta.Now}, incident.clone(),
 	})
 }
 

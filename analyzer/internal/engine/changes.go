@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -23,15 +22,14 @@ type changeSet struct {
 	events     []model.NodeEvent
 	eventTexts [][]byte
 	jobs       []model.JobRun
-	// clockMoves holds what each turning back of the clock has done to times.
-	clockMoves []func(time.Time) time.Time
+	// handedOver counts the events, past the ends of those two lists, that the last Changes has.
+	handedOver int
 }
 
 // newAlert waits for its incident's stored evidence.
 type newAlert struct {
 	model.Alert
-	about      *heldIncident
-	clockMoves []func(time.Time) time.Time
+	about *heldIncident
 }
 
 func newChangeSet() changeSet {
@@ -42,12 +40,19 @@ func (c *changeSet) mark(k kind, name string) { c.records[recordID{k, name}] = t
 
 // reset keeps the room that a step has needed, for the next.
 func (c *changeSet) reset() {
-	*c = changeSet{records: c.records, incidents: c.incidents, events: c.events[:0], eventTexts: c.eventTexts[:0]}
+	*c = changeSet{records: c.records, incidents: c.incidents, events: c.events[:0], eventTexts: c.eventTexts[:0], handedOver: max(c.handedOver, len(c.events))}
 	if len(c.records) > 2*maxChangesPerPass { // clearing takes as long as the map has ever been
 		*c = newChangeSet()
 	}
 	clear(c.records)
 	clear(c.incidents)
+}
+
+// releaseEvents lets go of the last step's, each of which holds on to its whole message.
+func (c *changeSet) releaseEvents() {
+	clear(c.events[:c.handedOver])
+	clear(c.eventTexts[:c.handedOver])
+	c.handedOver = 0
 }
 
 // Changes is what must be stored, in one transaction, after a step. It is good until the next input.
@@ -79,15 +84,15 @@ func (e *Engine) TakeChanges(fetch Fetch) (Changes, error) {
 		return changes, err
 	}
 	for _, alert := range e.changes.alerts {
-		if err := alert.about.recallEvidence(fetch, alert.clockMoves); err != nil {
+		if err := alert.about.recallEvidence(fetch); err != nil {
 			return changes, err
 		}
 		alert.Incident = alert.about.Incident
 		changes.Alerts = append(changes.Alerts, alert.Alert)
 	}
 	for _, held := range sortedValues(e.changes.incidents) {
-		if len(e.changes.clockMoves) > 0 {
-			if err := held.recallEvidence(fetch, e.changes.clockMoves); err != nil {
+		if len(held.clockMoves) > 0 {
+			if err := held.recallEvidence(fetch); err != nil {
 				return changes, err
 			}
 		}

@@ -44,7 +44,6 @@ func (e *Engine) turnBack(now time.Time, step time.Duration) {
 		}
 		return t
 	}
-	e.changes.clockMoves = append(e.changes.clockMoves, back)
 	moveTimes(reflect.ValueOf(&e.meta), back)
 	moveRecords(e, nodeKind, e.nodes, back)
 	moveRecords(e, positionKind, e.positions, back)
@@ -52,6 +51,9 @@ func (e *Engine) turnBack(now time.Time, step time.Duration) {
 	moveRecords(e, fileKind, e.files, back)
 	moveRecords(e, trackKind, e.tracks, back)
 	for _, t := range e.tracks {
+		if t.Incident != nil && t.Incident.stored {
+			t.Incident.clockMoves = append(t.Incident.clockMoves, back)
+		}
 		e.save(t)
 	}
 	e.setTimers()

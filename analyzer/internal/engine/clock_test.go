@@ -66,3 +66,17 @@ func TestBatchesThatQueueInTheBrokerStillShowOneFault(t *testing.T) {
 	r.wait(time.Minute)
 	r.expect("opened fabric.outage")
 }
+
+func TestClockPutBackLeavesAForgottenIncidentAlone(t *testing.T) {
+	r := newRig(t)
+	r.send("n1", retryExceeded("n9"))
+	for _, hours := range []int{25, 50, -1} {
+		r.Apply(Input{Time: r.now.Add(time.Duration(hours) * time.Hour)})
+	}
+	r.commit()
+	for _, incident := range r.kept {
+		if at := incident.Evidence[0].Time; !at.Equal(incident.FirstSeen) {
+			t.Errorf("it began at %v, with evidence from %v", incident.FirstSeen, at)
+		}
+	}
+}

@@ -105,6 +105,7 @@ func New(catalogue *rules.Catalogue) *Engine {
 
 // Apply takes the next input.
 func (e *Engine) Apply(in Input) {
+	e.changes.releaseEvents()
 	if in.Lost != nil || e.meta.Lineage == "" {
 		e.meta.Lineage = shortHash(e.meta.Lineage + e.meta.Now.Format(time.RFC3339Nano) + in.Time.UTC().Format(time.RFC3339Nano))
 	}

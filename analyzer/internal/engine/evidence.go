@@ -17,6 +17,8 @@ type heldIncident struct {
 	model.Incident
 	// stored is set once the store has evidence. Evidence is then its first piece, and those that the store lacks.
 	stored bool
+	// clockMoves holds what each turning back of the clock has yet to do to the times of the stored evidence.
+	clockMoves []func(time.Time) time.Time
 }
 
 // Fetch reads an incident from the store. It returns nil for a resolved one that retention has taken.
@@ -46,7 +48,7 @@ func (h *heldIncident) unstoredEvidence() []model.Evidence {
 
 // shedEvidence is for when the store has all of it.
 func (h *heldIncident) shedEvidence() {
-	if h.stored = len(h.Evidence) > 0; cap(h.Evidence) > 1 && h.stored {
+	if h.stored, h.clockMoves = len(h.Evidence) > 0, nil; cap(h.Evidence) > 1 && h.stored {
 		h.Evidence = []model.Evidence{h.Evidence[0]}
 	}
 }
@@ -59,8 +61,8 @@ func (h *heldIncident) clone() *heldIncident {
 	return &clone
 }
 
-// recallEvidence makes the evidence whole again. What the store has is moved as the clock has been since.
-func (h *heldIncident) recallEvidence(fetch Fetch, moves []func(time.Time) time.Time) error {
+// recallEvidence makes the evidence whole again.
+func (h *heldIncident) recallEvidence(fetch Fetch) error {
 	if !h.stored {
 		return nil
 	}
@@ -69,7 +71,7 @@ func (h *heldIncident) recallEvidence(fetch Fetch, moves []func(time.Time) time.
 		return err
 	}
 	whole := slices.Clone(stored.Evidence)
-	for _, move := range moves {
+	for _, move := range h.clockMoves {
 		for i := range whole {
 			whole[i].Time = move(whole[i].Time)
 		}
