@@ -90,11 +90,11 @@ func TestRetentionSparesWhatABacklogMayReopen(t *testing.T) {
 	}
 	line := &model.Log{Rule: "unknown", Text: "news"}
 	step(0, model.Event{Seq: 1, Log: line})
-	step(10 * time.Hour)
+	step(30 * time.Hour)
 	if open, _, err := s.options.Store.Incidents(store.Query{}); err != nil || len(open) > 0 {
 		t.Fatalf("it has not resolved: %+v, %v", open, err)
 	}
-	step(11*time.Hour, model.Event{Seq: 2, Log: line})
+	step(31*time.Hour, model.Event{Seq: 2, Log: line})
 	if all, _, err := s.options.Store.Incidents(store.Query{All: true}); err != nil || len(all) != 1 || len(all[0].Evidence) != 2 {
 		t.Errorf("got %+v, %v", all, err)
 	}

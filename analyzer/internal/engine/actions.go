@@ -168,15 +168,10 @@ func (e *Engine) unsilence(id string) {
 
 // forget drops a retired node. Its incidents resolve and stay in the history.
 func (e *Engine) forget(n *node) {
-	e.book.remove(n)
-	e.fleet.add(n, -1)
-	e.indexPaths(n, false)
+	e.unindex(n)
 	delete(e.nodes, n.Name)
 	e.changes.mark(nodeKind, n.Name)
 	e.timers.set(recordID{nodeKind, n.Name}, time.Time{})
-	if e.fleet.settle() {
-		e.reassessAll()
-	}
 	for _, t := range e.sortedTracksOf(n.Name) {
 		t.Lasting, t.Clues = nil, clues{}
 		e.resolve(t)

@@ -99,16 +99,21 @@ func (e *Engine) applyPresence(presence control.Presence) {
 	e.changeNode(n, e.meta.Now, func() { n.Presence = presence })
 }
 
-// unlearn drops what readings have shown of a node, since they were of two.
-func (e *Engine) unlearn(n *node) {
+// unindex takes a node out of all that is known across nodes.
+func (e *Engine) unindex(n *node) {
 	e.book.remove(n)
 	e.fleet.add(n, -1)
 	e.indexPaths(n, false)
-	*n = node{Name: n.Name, Since: n.Since, Version: n.Version, Sources: n.Sources, Accepted: n.Accepted, Unlearned: n.Unlearned + 1}
-	e.book.add(n)
 	if e.fleet.settle() {
 		e.reassessAll()
 	}
+}
+
+// unlearn drops what readings have shown of a node, since they were of two.
+func (e *Engine) unlearn(n *node) {
+	e.unindex(n)
+	*n = node{Name: n.Name, Since: n.Since, Version: n.Version, Sources: n.Sources, Accepted: n.Accepted, Unlearned: n.Unlearned + 1}
+	e.book.add(n)
 	for _, t := range e.sortedTracksOf(n.Name) {
 		if t.Lasting != nil {
 			t.Lasting, t.Alert.Owed = nil, false
