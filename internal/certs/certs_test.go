@@ -104,3 +104,26 @@ func TestKeeperFollowsItsFilesAndOutlastsBadOnes(t *testing.T) {
 		t.Error("the new certificate is not used")
 	}
 }
+
+func TestKeeperTriesABadKeyAgainAndComplainsOnce(t *testing.T) {
+	dir := Dir(t.TempDir())
+	first := create(t, dir, "head")
+	var log bytes.Buffer
+	keeper, err := Keep(dir.Cert(), dir.Key(), time.Now, slog.New(slog.NewTextHandler(&log, nil)))
+	testkit.Must(t, err)
+	testkit.Must(t, os.Remove(dir.Key()))
+	second := create(t, dir, "new")
+	key, err := os.ReadFile(dir.Key())
+	testkit.Must(t, err)
+	// Root reads any file, so this stands in for chmod: it too leaves the size and the time alone.
+	put := func(content string) {
+		testkit.Must(t, os.Chtimes(testkit.Write(t, dir.Key(), content), first.NotBefore, first.NotBefore))
+	}
+	put(strings.Repeat("x", len(key)))
+	if keeper.Current(); !keeper.Current().Leaf.Equal(first) || strings.Count(log.String(), "cannot use") != 1 {
+		t.Errorf("want the old certificate and one warning:\n%s", &log)
+	}
+	if put(string(key)); !keeper.Current().Leaf.Equal(second) {
+		t.Error("the mended key is not used")
+	}
+}

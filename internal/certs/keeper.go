@@ -24,6 +24,7 @@ type Keeper struct {
 	stamp     files.Stamp
 	current   *tls.Certificate
 	remindsAt time.Time
+	complaint string
 }
 
 // Keep follows a site's certificate.
@@ -66,14 +67,18 @@ func (k *Keeper) Current() *tls.Certificate {
 }
 
 func (k *Keeper) reload() {
-	if !k.stamp.Changed(k.certFile, k.keyFile) {
+	// A file's rights can be mended without a change to it, so a failure is tried again.
+	if !k.stamp.Changed(k.certFile, k.keyFile) && k.complaint == "" {
 		return
 	}
 	pair, err := readPair(k.certFile, k.keyFile)
 	if err != nil {
-		k.logger.Warn("cannot use the new certificate, so the old one stays", "reason", err)
+		if err.Error() != k.complaint {
+			k.complaint = err.Error()
+			k.logger.Warn("cannot use the new certificate, so the old one stays", "reason", err)
+		}
 		return
 	}
-	k.current = pair
+	k.current, k.complaint = pair, ""
 	k.logger.Info("using a new certificate", "file", k.certFile, "ends", pair.Leaf.NotAfter)
 }
