@@ -239,10 +239,11 @@ func (e *entry) fits(hit scan.Hit) bool {
 
 func (m *Matcher) describe(f finding) Match {
 	line := f.hit.Line()
+	// Strings are cloned, so that a match does not pin a long line in memory.
 	match := Match{Time: line.Time, LineIndex: f.hit.LineIndex, Log: model.Log{
 		Kernel: line.Kernel,
-		Rule:   f.entry.Rule, Pattern: f.entry.Name, Host: line.Host, Repeats: line.Repeats, Uptime: line.Uptime,
-		Text: plain.Truncate(plain.Line(f.hit.Excerpt()), maxTextBytes),
+		Rule:   f.entry.Rule, Pattern: f.entry.Name, Host: strings.Clone(line.Host), Repeats: line.Repeats, Uptime: line.Uptime,
+		Text: strings.Clone(plain.Truncate(plain.Line(f.hit.Excerpt()), maxTextBytes)),
 	}}
 	if f.entry.Role == RoleContext {
 		return match
@@ -253,7 +254,7 @@ func (m *Matcher) describe(f finding) Match {
 		delete(match.Fields, "host")
 	}
 	if match.Fields["rank"] == "" && line.Rank != "" {
-		match.Fields["rank"] = line.Rank
+		match.Fields["rank"] = strings.Clone(line.Rank)
 	}
 	return match
 }

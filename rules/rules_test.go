@@ -2,6 +2,7 @@ package rules
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -78,6 +79,31 @@ func TestSiteFileChangesOnlyWhatItNames(t *testing.T) {
 	matches := matcher.Find(scan.NewPage([]byte("nic  too HOT\nHigh temperature on sensors with bit set 0 1\n"), time.Time{}))
 	if rule := catalogue.Rule("hca.overtemp"); rule.Severity != model.Warning || rule.Subject != SubjectDevice || len(matches) != 2 {
 		t.Errorf("got %+v and %+v", rule, matches)
+	}
+}
+
+func TestMatchesDoNotPinTheirLines(t *testing.T) {
+	catalogue, err := New(nil)
+	testkit.Must(t, err)
+	matcher, err := NewMatcher(catalogue.Patterns())
+	testkit.Must(t, err)
+	var held []Match
+	hold := func(rounds int) int64 {
+		for range rounds {
+			for _, prefix := range []string{"", "Mar  3 10:00:01 n2 kernel: ", "12: "} {
+				line := prefix + "reg umr failed " + strings.Repeat(". ", 100_000) + "\n"
+				held = append(held, matcher.Find(scan.NewPage([]byte(line), time.Now()))...)
+			}
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // pools last two rounds
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := hold(1)
+	if grown := hold(10) - before; grown > 1<<20 || len(held) != 33 || held[1].Host != "n2" || held[2].Fields["rank"] != "12" {
+		t.Errorf("%d matches take %d bytes", len(held), grown)
 	}
 }
 
