@@ -22,10 +22,19 @@ type savedTree struct {
 	origins map[string]string
 }
 
+// The attributes that device.go reads. Any other file may be a log in a folder that only looks like sysfs.
+const (
+	netdevFiles = `type|flags|carrier|mtu|mode|address|dev_port|dev_id`
+	pciFiles    = `vendor|device|(?:current|max)_link_(?:speed|width)`
+	portFiles   = `state|phys_state|link_layer|rate|lid|sm_lid|(?:gids|gid_attrs/types|gid_attrs/ndevs)/\d+|(?:hw_)?counters/\w+`
+	deviceFiles = `node_guid|fw_ver|board_id|hca_type|ports/\d+/(?:` + portFiles + `)|` +
+		`device/(?:vpd|physfn(?:/.+)?|` + pciFiles + `|net/[^/]+/(?:` + netdevFiles + `))`
+)
+
 var (
-	savedDevice = regexp.MustCompile(`^(.*?)(?:^|/)(?:class|devices)/(?:.*/)?infiniband/([^/]+)/(.+)$`)
-	savedNetdev = regexp.MustCompile(`^(.*?)(?:^|/)(?:class|devices)/(?:.*/)?net/([^/]+)/(type|flags|carrier|mtu|mode|address|dev_port|dev_id)$`)
-	savedPCI    = regexp.MustCompile(`^(.*?)(?:^|/)devices/.*/([^/]+)/(vendor|device|(?:current|max)_link_(?:speed|width))$`)
+	savedDevice = regexp.MustCompile(`^(.*?)(?:^|/)(?:class|devices)/(?:.*/)?infiniband/([^/]+)/(` + deviceFiles + `)$`)
+	savedNetdev = regexp.MustCompile(`^(.*?)(?:^|/)(?:class|devices)/(?:.*/)?net/([^/]+)/(` + netdevFiles + `)$`)
+	savedPCI    = regexp.MustCompile(`^(.*?)(?:^|/)devices/.*/([^/]+)/(` + pciFiles + `)$`)
 	pciInPath   = regexp.MustCompile(`/([0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7])/(?:infiniband|net)/`)
 )
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"maps"
+	"net/netip"
 	"path"
 	"regexp"
 	"strings"
@@ -86,8 +87,19 @@ func (c *caseFile) addPage(page logread.Page, matches []rules.Match, tokens rdma
 	}
 }
 
+// shortHost drops the domain from a name, and leaves an address whole.
+func shortHost(host string) string {
+	short, _, dotted := strings.Cut(host, ".")
+	if dotted {
+		if _, err := netip.ParseAddr(host); err == nil {
+			return host
+		}
+	}
+	return short
+}
+
 func (c *caseFile) hold(match rules.Match) {
-	if host, _, _ := strings.Cut(match.Host, "."); match.Kernel && host != "" && len(c.kernelHosts) < 2 {
+	if host := shortHost(match.Host); match.Kernel && host != "" && len(c.kernelHosts) < 2 {
 		c.kernelHosts[host] = true
 	}
 	pattern := c.catalogue.Rule(match.Rule).Pattern(match.Pattern)
@@ -156,7 +168,12 @@ func (c *caseFile) isCopy(match rules.Match, node string) bool {
 	if match.Uptime == 0 {
 		return false
 	}
-	line := maphash.Comparable(c.seed, kernelLine{cmp.Or(match.Host, node), match.Uptime, match.Rule, match.Text})
+	// Spellings that the engine takes for one node must be one here too.
+	host := strings.ToLower(shortHost(match.Host))
+	if host == "" || host == "localhost" {
+		host = strings.ToLower(shortHost(node))
+	}
+	line := maphash.Comparable(c.seed, kernelLine{host, match.Uptime, match.Rule, match.Text})
 	source := uint32(maphash.String(c.seed, match.Source))
 	first, seen := c.kernelLines[line]
 	if !seen && len(c.kernelLines) < maxKernelLines {

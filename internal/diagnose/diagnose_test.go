@@ -234,6 +234,36 @@ func TestSupportBundleInEveryPacking(t *testing.T) {
 	}
 }
 
+func TestKernelLineCountsOnceHoweverSyslogSpellsTheHost(t *testing.T) {
+	const line = "[ 9120.482211] infiniband mlx5_0: reg umr failed (6)\n"
+	d := newDiagnoser(t)
+	for host, want := range map[string]int{"n5": 1, "n5.example.org": 1, "N5.example.org": 1, "localhost": 1, "n6.example.org": 2} {
+		dir := t.TempDir()
+		testkit.Write(t, dir+"/hostname", "n5\n")
+		testkit.Write(t, dir+"/dmesg", line)
+		testkit.Write(t, dir+"/messages", "Mar  3 10:00:01 "+host+" kernel: "+line)
+		result, err := d.Run(Request{Paths: []string{dir}})
+		testkit.Must(t, err)
+		got := 0
+		for _, incident := range result.Incidents {
+			got += incident.Count
+		}
+		if got != want {
+			t.Errorf("%s: counted %d, want %d", host, got, want)
+		}
+	}
+}
+
+func TestLogsAreNotTakenForSysfs(t *testing.T) {
+	d := newDiagnoser(t)
+	for _, name := range []string{"devices/infiniband/n1/dmesg", "class/infiniband/n1/device/log", "devices/infiniband/n1/ports/1/dmesg"} {
+		path := testkit.Write(t, t.TempDir()+"/"+name, "reg umr failed\n")
+		if result, err := d.Run(Request{Paths: []string{path}}); err != nil || len(result.Incidents) != 1 {
+			t.Errorf("%s: %d incidents, %v", name, len(result.Incidents), err)
+		}
+	}
+}
+
 func TestDamagedAndHostileArchivesAreRefusedByName(t *testing.T) {
 	d, nested := newDiagnoser(t), "text"
 	for range 10 {
