@@ -48,12 +48,13 @@ func (w *Walker) read(name, inner string, input io.Reader, depth int) error {
 		rest = io.MultiReader(bytes.NewReader(head), failing{err})
 	}
 	if open := decompressor(head); open != nil {
-		stream, err := open(rest)
+		packing := &layer{input: rest, walker: w}
+		stream, err := open(packing)
 		if err != nil {
 			return fmt.Errorf("cannot decompress: %w", err)
 		}
 		defer stream.Close()
-		return w.read(name, inner, &expansion{stream, w}, depth+1)
+		return w.read(name, inner, &expansion{stream, packing}, depth+1)
 	}
 	switch {
 	case len(head) > 262 && string(head[257:262]) == "ustar":
@@ -84,7 +85,8 @@ func decompressor(head []byte) func(io.Reader) (io.ReadCloser, error) {
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+	// The second is a skippable frame, with which pzstd begins.
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18":
 		return func(r io.Reader) (io.ReadCloser, error) {
 			decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 			if err != nil {
@@ -103,15 +105,30 @@ func decompressor(head []byte) func(io.Reader) (io.ReadCloser, error) {
 	return nil
 }
 
-// expansion counts unpacked bytes against the limit.
+// layer is the input of one decompressor or archive. Those bytes have been counted, so as many may come out for free.
+type layer struct {
+	input  io.Reader
+	walker *Walker
+	credit int64
+}
+
+func (l *layer) Read(p []byte) (int, error) {
+	n, err := l.input.Read(p)
+	l.credit += int64(n)
+	return n, err
+}
+
+// expansion counts what a layer adds against the limit.
 type expansion struct {
 	io.Reader
-	walker *Walker
+	layer *layer
 }
 
 func (e *expansion) Read(p []byte) (int, error) {
 	n, err := e.Reader.Read(p)
-	if e.walker.unpacked += int64(n); e.walker.unpacked > max(freeExpansion, maxRatio*e.walker.packed) {
+	w, free := e.layer.walker, min(int64(n), e.layer.credit)
+	e.layer.credit -= free
+	if w.unpacked += int64(n) - free; w.packed+w.unpacked > max(freeExpansion, maxRatio*w.packed) {
 		return n, errExpansion
 	}
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errExpansion) {
@@ -121,22 +138,40 @@ func (e *expansion) Read(p []byte) (int, error) {
 }
 
 func (w *Walker) readTar(name string, input io.Reader, depth int) error {
-	archive := tar.NewReader(input)
+	packing := &layer{input: input, walker: w}
+	archive := tar.NewReader(packing)
 	var problems []error
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return errors.Join(problems...)
+			return errors.Join(append(problems, w.drain(name, input))...)
 		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return errors.Join(append(problems, err)...)
 		}
 		if header.FileInfo().Mode().IsRegular() && header.Typeflag != tar.TypeLink {
 			// A sparse member unpacks to more than the archive holds.
-			if err := w.readMember(name, header.Name, &expansion{archive, w}, depth); isFatal(err) {
+			if err := w.readMember(name, header.Name, &expansion{archive, packing}, depth); isFatal(err) {
 				return err
 			} else if err != nil {
 				problems = append(problems, err)
 			}
+		}
+	}
+}
+
+// drain reads what follows a tar's end marker, since a decompressor checks its sum only at its own end.
+func (w *Walker) drain(name string, input io.Reader) error {
+	block := make([]byte, sniffBytes)
+	for noticed := false; ; {
+		n, err := input.Read(block)
+		if !noticed && len(bytes.TrimLeft(block[:n], "\x00")) > 0 {
+			noticed = true
+			w.OnNotice(name + ": skipped what follows the end of the archive")
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
 }
@@ -159,7 +194,8 @@ func (w *Walker) readZip(name string, input io.Reader, depth int) error {
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	size, err := io.Copy(file, input)
+	packing := &layer{input: input, walker: w}
+	size, err := io.Copy(file, packing)
 	if err != nil {
 		return err
 	}
@@ -174,7 +210,7 @@ func (w *Walker) readZip(name string, input io.Reader, depth int) error {
 		}
 		content, err := member.Open()
 		if err == nil {
-			err = errors.Join(w.readMember(name, member.Name, &expansion{content, w}, depth), content.Close())
+			err = errors.Join(w.readMember(name, member.Name, &expansion{content, packing}, depth), content.Close())
 		}
 		if isFatal(err) {
 			return err

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -31,7 +32,7 @@ type Walker struct {
 	Progress io.Writer
 	Stats    Stats
 
-	// packed and unpacked count the bytes of the current input, to bound its expansion.
+	// packed counts the bytes of the current input, and unpacked those that unpacking has added, to bound its expansion.
 	packed, unpacked int64
 	spare            sync.Pool
 }
@@ -61,8 +62,10 @@ func (w *Walker) Path(path string) error {
 	var problems []error
 	// The trailing separator makes the walk enter a root that is itself a symlink.
 	err = filepath.WalkDir(strings.TrimSuffix(path, string(filepath.Separator))+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && (entry.Type().IsRegular() || leadsOutside(name, entry, root)) {
+		if err == nil && entry.Type().IsRegular() {
 			err = w.file(name)
+		} else if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			err = w.link(name, root)
 		}
 		problems = append(problems, err)
 		return nil
@@ -78,17 +81,31 @@ func realPath(path string) (string, error) {
 	return filepath.Abs(resolved)
 }
 
-// leadsOutside reports whether an entry is a symlink to a file that the walk would not reach anyway.
-func leadsOutside(name string, entry fs.DirEntry, root string) bool {
-	if entry.Type()&fs.ModeSymlink == 0 {
-		return false
-	}
+// kernelTree matches where a support bundle has broken links by the thousand, and none to a log.
+var kernelTree = regexp.MustCompile(`(?:^|/)(?:sys|proc)/`)
+
+// link reads a file that the walk would not reach anyway. It enters no directory, which might be all of the disk.
+func (w *Walker) link(name, root string) error {
+	shown := filepath.ToSlash(name)
 	target, err := realPath(name)
 	if err != nil {
-		return false
+		if !kernelTree.MatchString(shown) {
+			w.OnNotice(fmt.Sprintf("%s: skipped, since the link cannot be followed: %v", shown, err))
+		}
+		return nil
+	}
+	if within, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(within) {
+		return nil
 	}
 	info, err := os.Stat(target)
-	return err == nil && info.Mode().IsRegular() && !strings.HasPrefix(target, root+string(filepath.Separator))
+	switch {
+	case err != nil:
+	case info.Mode().IsRegular():
+		return w.file(name)
+	case info.IsDir():
+		w.OnNotice(shown + ": skipped, since it links to a directory elsewhere; name it too to have it read")
+	}
+	return err
 }
 
 func (w *Walker) file(path string) error {
