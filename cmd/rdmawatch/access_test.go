@@ -119,6 +119,53 @@ func TestAgentInTheDataDirectoryFollowsTheSecretAndTheCertificate(t *testing.T) 
 	c.await("link.width-degraded", "head", isOpen)
 }
 
+func TestRevokingTheSecretReplacesTheFileInUse(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "")
+	revoke := []string{"credentials", "revoke", "agent.creds"}
+	c.enroll("n1")
+	c.mustRefuse("there is no secret", revoke...)
+	c.startAnalyzer().Stop()
+	secret := testkit.Write(t, c.dir+"/my.secret", "leaked\n")
+	testkit.Must(t, os.Chmod(secret, 0o640))
+	analyzer := c.startAnalyzer("--creds", secret)
+	c.ask(revoke...)
+	if now, err := os.ReadFile(secret); err != nil || string(now) == "leaked\n" {
+		t.Errorf("the secret is %q, %v", now, err)
+	}
+	if info, err := os.Stat(secret); err != nil || info.Mode().Perm() != 0o640 {
+		t.Errorf("the analyzer's group may no longer read it: %v, %v", info, err)
+	}
+	if os.Geteuid() == 0 {
+		testkit.Must(t, os.Chown(c.data()+"/analyzer", 54321, 54321))
+		c.mustRefuse("RDMAWATCH_CREDS="+secret, revoke...)
+		c.ask(append(revoke, "--config", testkit.Write(t, c.dir+"/named.yaml", "creds: "+secret+"\n"))...)
+	}
+	analyzer.Stop()
+	c.startAnalyzer("--insecure")
+	c.mustRefuse("uses no secret", revoke...)
+}
+
+func TestEnrollingAgainKeepsWhatIsNotGiven(t *testing.T) {
+	t.Parallel()
+	c, site := newCluster(t, ""), newCluster(t, "")
+	site.ask("certs", "create")
+	c.ask("certs", "create")
+	c.enroll("--cluster", "alpha", "--tls-ca", site.data()+"/analyzer/ca.pem", "g1")
+	expect := func(want string, args ...string) {
+		t.Helper()
+		if got := c.ask(append([]string{"enroll", "--out", c.dir + "/creds"}, args...)...); !strings.Contains(got, want) {
+			t.Errorf("%v: got %q, want %q", args, got, want)
+		}
+	}
+	expect("Already enrolled: g1;", "g[1-2]")
+	testkit.Must(t, os.Remove(c.data()+"/analyzer/server.pem"))
+	testkit.Must(t, os.Remove(c.data()+"/analyzer/ca.pem"))
+	c.ask("certs", "create")
+	expect("Updated g2 ", "g[1-2]")
+	expect("Updated g1 ", "--cluster", "default", "g[1-2]")
+}
+
 func TestAgentsSayNothingToAServerWithoutTheAuthority(t *testing.T) {
 	t.Parallel()
 	c, other := newCluster(t, ""), newCluster(t, "")
@@ -197,7 +244,6 @@ func TestRootsCommandsLeaveFilesForTheAnalyzersUser(t *testing.T) {
 	testkit.Must(t, os.Chown(c.data(), user, user))
 	c.ask("certs", "create")
 	c.enroll("n1")
-	c.ask("credentials", "revoke", "agent.creds")
 	elsewhere := newCluster(t, "")
 	elsewhere.startAnalyzer()
 	elsewhere.ask("backup", c.dir+"/backup")
@@ -209,6 +255,7 @@ func TestRootsCommandsLeaveFilesForTheAnalyzersUser(t *testing.T) {
 	analyzer := exec.Command(program, "analyzer", "--config", c.config, "--data-dir", c.data(), "--nats-listen", "127.0.0.1:0")
 	analyzer.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
 	testkit.Launch(t, analyzer).Await("Incidents")
+	c.ask("credentials", "revoke", "agent.creds")
 	c.addNode("n2", 2).startAgent("--nats", c.endpoint().NATS, "--creds", c.enroll("n2"))
 	c.awaitPorts(1)
 	entries, err := os.ReadDir(c.data() + "/analyzer")

@@ -31,6 +31,8 @@ const (
 	serverLife = 820 * day
 	// backdating allows for nodes whose clocks are behind.
 	backdating = 2 * day
+	// organisation marks the authorities that Create makes.
+	organisation = "rdmawatch"
 )
 
 // Dir is a directory with an authority's certificate and a server's. Only one has the authority's key too.
@@ -76,7 +78,7 @@ func (d Dir) ensureAuthority(cluster string, now time.Time) error {
 		return err
 	}
 	template := &x509.Certificate{
-		Subject:   pkix.Name{Organization: []string{"rdmawatch"}, CommonName: "rdmawatch " + cluster},
+		Subject:   pkix.Name{Organization: []string{organisation}, CommonName: "rdmawatch " + cluster},
 		NotBefore: now.Add(-backdating), NotAfter: now.Add(authorityLife),
 		IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"slices"
 
 	"github.com/rdmawatch/rdmawatch/internal/files"
 )
@@ -37,6 +38,16 @@ func Read(path string) (*x509.Certificate, error) {
 	}
 	block, _ := pem.Decode(found)
 	return x509.ParseCertificate(block.Bytes)
+}
+
+// Homemade reports whether a PEM text is one authority from Create, of whichever cluster.
+func Homemade(text []byte) bool {
+	block, rest := pem.Decode(text)
+	if block == nil || len(rest) > 0 {
+		return false
+	}
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	return err == nil && slices.Contains(certificate.Subject.Organization, organisation)
 }
 
 func readPEM(path, kind string) ([]byte, error) {

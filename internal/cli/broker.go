@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
@@ -16,6 +17,14 @@ import (
 
 func (c *call) connectAnalyzer(h *head) (*bus.Conn, error) {
 	var err error
+	h.SecretFile = new(string)
+	if c.NATS == "" && !c.Insecure {
+		if secret := c.roster().SecretFile; secret == c.AnalyzerFile(agentCredsFile) {
+			*h.SecretFile = agentCredsFile
+		} else if *h.SecretFile, err = filepath.Abs(secret); err != nil {
+			return nil, err
+		}
+	}
 	if c.NATS == "" {
 		if h.server, err = c.startBroker(); err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,7 +14,9 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/internal/certs"
+	"github.com/rdmawatch/rdmawatch/internal/config"
 	"github.com/rdmawatch/rdmawatch/internal/enroll"
+	"github.com/rdmawatch/rdmawatch/internal/files"
 	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/internal/render"
 )
@@ -28,7 +31,8 @@ func enrollCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "enroll HOSTS...", Short: "Write a credential for each node", Args: cobra.MinimumNArgs(1),
 		Long: "Write NODE.creds for each node of a host list. The file also holds the cluster's name and authority, so an agent " +
-			"needs only --nats and --creds. A running analyzer accepts it at once. A node that is enrolled already keeps its key.",
+			"needs only --nats and --creds. A running analyzer accepts it at once. A node that is enrolled already keeps its key, " +
+			"and its file keeps its cluster and authority unless they are given.",
 		Example: "  rdmawatch enroll 'gpu[001-512]'\n  rdmawatch enroll --shared compute-image",
 		RunE: run(func(_ context.Context, c *call) error {
 			if request.Role = bus.RoleNode; shared {
@@ -73,10 +77,12 @@ func (c *call) enroll(request enroll.Request) (err error) {
 	if request.Role == bus.RoleShared && len(request.Names) > 1 {
 		return errors.New("--shared takes one name for the credential, such as compute-image, and no host list")
 	}
+	request.KeepCluster = c.Cluster == config.Default().Cluster && !c.command.Flags().Changed("cluster")
+	if c.HasOwnCertificate() {
+		request.OwnCA, err = certs.ReadAll(c.Certs().CA())
+	}
 	if c.TLSCA != "" {
 		request.CA, err = certs.ReadAll(c.TLSCA)
-	} else if c.HasOwnCertificate() {
-		request.CA, err = certs.ReadAll(c.Certs().CA())
 	}
 	if err != nil {
 		return err
@@ -94,11 +100,15 @@ func (c *call) enroll(request enroll.Request) (err error) {
 		}
 	}
 	tell(outcome.New, "Enrolled %s; see %s.")
+	tell(outcome.Updated, "Updated %s with another cluster or authority; copy the files in %s again.")
 	tell(outcome.Kept, "Already enrolled: %s; see %s.")
 	tell(outcome.Elsewhere, "Already enrolled: %s, with files that are not in %s; --replace makes new ones.")
 	tell(outcome.Revoked, "Still revoked: %s; --replace writes new files to %s.")
-	if request.CA == nil && c.TLSCert == "" {
-		c.notef("The files hold no authority. Run `rdmawatch certs create`, or give --tls-ca, and then this again.")
+	if len(outcome.Unlike) > 0 && len(outcome.New) > 0 {
+		c.notef("The files of %s keep a cluster or authority that new nodes get only with --cluster and --tls-ca.", hostlist.Compress(outcome.Unlike))
+	}
+	if len(outcome.Bare) > 0 && c.TLSCert == "" {
+		c.notef("The files of %s hold no authority. Run `rdmawatch certs create`, or give --tls-ca, and then this again.", hostlist.Compress(outcome.Bare))
 	}
 	if len(outcome.New) > 0 && (c.NATS != "" || request.Role == bus.RoleAnalyzer) {
 		c.notef(externalAdvice)
@@ -133,7 +143,7 @@ func (c *call) listCredentials(f *format) error {
 	if err != nil {
 		return err
 	}
-	if secret, err := os.Stat(roster.SecretFile); err == nil && c.NATS == "" {
+	if secret, err := os.Stat(c.secretInUse()); err == nil && c.NATS == "" {
 		rows = slices.Insert(rows, 0, enroll.Credential{
 			Identity: bus.Identity{Name: enroll.SecretName, Role: bus.RoleShared}, Issued: secret.ModTime().UTC().Truncate(time.Second),
 		})
@@ -155,21 +165,55 @@ func (c *call) listCredentials(f *format) error {
 	return nil
 }
 
+// secretInUse returns the file of the last analyzer's secret, or "" if it had none. Its flags may have overridden the settings.
+func (c *call) secretInUse() string {
+	if last, _ := files.ReadJSON[endpoint](c.AnalyzerFile(endpointFile)); last.SecretFile != nil {
+		// The default is recorded by its bare name, so that it moves with the data directory.
+		if *last.SecretFile == agentCredsFile {
+			return c.AnalyzerFile(agentCredsFile)
+		}
+		return *last.SecretFile
+	}
+	return c.roster().SecretFile
+}
+
+func (c *call) secretToReplace() (string, error) {
+	// With an external server, the creds setting names the analyzer's own credential.
+	if c.NATS != "" {
+		return "", fmt.Errorf("%s is the embedded server's secret, and the settings name an external one", enroll.SecretName)
+	}
+	used, named := c.secretInUse(), c.roster().SecretFile
+	absolute, _ := filepath.Abs(named) // without it, the two count as different
+	switch {
+	case used == "":
+		return "", errors.New("nothing is revoked, since the analyzer uses no secret: it was last started with --insecure or --nats")
+	case used == named, used == absolute, used == c.AnalyzerFile(agentCredsFile), files.Mine(c.AnalyzerFile("")):
+		return used, nil
+	}
+	// The analyzer's user must not choose which file root overwrites.
+	return "", fmt.Errorf("nothing is revoked, since the analyzer has its secret in another file; run this as its user, or with RDMAWATCH_CREDS=%s", used)
+}
+
 func revokeCredentials(_ context.Context, c *call) error {
 	names, err := expandAll(c.args)
 	if err != nil {
 		return err
 	}
-	// With an external server, the creds setting names the analyzer's own credential.
-	if c.NATS != "" && slices.Contains(names, enroll.SecretName) {
-		return fmt.Errorf("%s is the embedded server's secret, and the settings name an external one", enroll.SecretName)
+	roster, withSecret := c.roster(), slices.Contains(names, enroll.SecretName)
+	if withSecret {
+		if roster.SecretFile, err = c.secretToReplace(); err != nil {
+			return err
+		}
 	}
-	if err := c.roster().Revoke(names, c.started.UTC().Truncate(time.Second)); errors.Is(err, fs.ErrNotExist) {
+	if err := roster.Revoke(names, c.started.UTC().Truncate(time.Second)); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("nothing is enrolled in %s; run this on the analyzer's host, with its --data-dir", c.DataDir)
 	} else if err != nil {
 		return err
 	}
 	c.out.Linef("Revoked %s.", hostlist.Compress(names))
+	if withSecret {
+		c.notef("The new secret is in %s.", roster.SecretFile)
+	}
 	if c.NATS != "" {
 		c.notef(externalAdvice)
 	}

@@ -1,6 +1,7 @@
 package enroll
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/bus"
+	"github.com/rdmawatch/rdmawatch/internal/certs"
 	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 )
@@ -60,7 +62,7 @@ func TestEnrollingAgainCutsNoOneOffAndLetsNoOneBack(t *testing.T) {
 	n1, n2, n3 := s.key("n1"), s.key("n2"), s.key("n3")
 	testkit.Must(t, os.Remove(s.out+"/n2.creds"))
 	testkit.Must(t, s.Revoke([]string{"n3"}, time.Now()))
-	if got := s.enroll(s.request("n[1-4]")); got != "{New:[n4] Kept:[n1] Elsewhere:[n2] Revoked:[n3]}" {
+	if got := s.enroll(s.request("n[1-4]")); got != "{New:[n4] Kept:[n1] Elsewhere:[n2] Updated:[] Revoked:[n3] Bare:[n1 n4] Unlike:[]}" {
 		t.Error(got)
 	}
 	if s.key("n1") != n1 || !s.admits(n1) || !s.admits(n2) || s.admits(n3) || !s.admits(s.key("n4")) {
@@ -76,6 +78,92 @@ func TestEnrollingAgainCutsNoOneOffAndLetsNoOneBack(t *testing.T) {
 	}
 	if stored, err := os.ReadFile(s.path()); err != nil || strings.Contains(string(stored), `"SU`) {
 		t.Errorf("the roster holds a seed: %s, %v", stored, err)
+	}
+}
+
+func authority(t *testing.T) []byte {
+	t.Helper()
+	dir := certs.Dir(t.TempDir())
+	_, err := dir.Create("c", nil, time.Now())
+	testkit.Must(t, err)
+	text, err := certs.ReadAll(dir.CA())
+	testkit.Must(t, err)
+	return text
+}
+
+func TestFilesKeepTheirClusterAndAuthorityUnlessGiven(t *testing.T) {
+	s, own, next, other := newSite(t), authority(t), authority(t), authority(t)
+	for i, step := range []struct {
+		given            Request
+		outcome, cluster string
+		ca               []byte
+	}{
+		{Request{Cluster: "alpha"}, "New:[n1]", "alpha", nil},
+		{Request{OwnCA: own}, "Updated:[n1]", "alpha", own},
+		{Request{}, "Kept:[n1]", "alpha", own},
+		{Request{OwnCA: next}, "Updated:[n1]", "alpha", next},
+		{Request{OwnCA: next, CA: other}, "Updated:[n1]", "alpha", other},
+		{Request{OwnCA: next}, "Kept:[n1]", "alpha", other},
+		{Request{OwnCA: next, Replace: true}, "New:[n1]", "alpha", other},
+		{Request{OwnCA: next, Cluster: "beta"}, "Updated:[n1]", "beta", other},
+		{Request{OwnCA: next, CA: next}, "Updated:[n1]", "beta", next},
+		{Request{OwnCA: own}, "Updated:[n1]", "beta", own},
+	} {
+		request := step.given
+		request.Names, request.Role, request.Out = []string{"n1"}, bus.RoleNode, s.out
+		if request.Cluster == "" {
+			request.Cluster, request.KeepCluster = "default", true
+		}
+		got := s.enroll(request)
+		file, err := bus.ReadCreds(s.out + "/n1.creds")
+		if err != nil || !strings.Contains(got, step.outcome) || file.Cluster != step.cluster || !bytes.Equal(file.CA, step.ca) || !s.admits(file.Key) {
+			t.Fatalf("step %d: %s, cluster %s, %v", i, got, file.Cluster, err)
+		}
+	}
+}
+
+func TestRosterThatCannotBeWrittenLeavesTheFilesAlone(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it counts on Linux's longest path")
+	}
+	s := newSite(t)
+	s.enroll(s.request("n1"))
+	key, cramped := s.key("n1"), s.Roster
+	// The roster's path just fits and its temporary file's does not, which stops root too.
+	const room = 4095 - len("/credentials.json")
+	for len(cramped.Dir) < room-1 {
+		cramped.Dir += "/" + strings.Repeat("d", min(200, room-1-len(cramped.Dir)))
+	}
+	testkit.Must(t, os.MkdirAll(cramped.Dir, 0o700))
+	request := s.request("n[1-2]")
+	request.Replace = true
+	_, err := cramped.Enroll(request)
+	if left, _ := os.ReadDir(s.out); err == nil || !strings.Contains(err.Error(), ".credentials.json-") || len(left) != 1 || s.key("n1") != key {
+		t.Errorf("files %v, %v", left, err)
+	}
+}
+
+func TestEnrollingAgainFinishesARunThatWasCutShort(t *testing.T) {
+	s := newSite(t)
+	request := s.request("n[1-3]")
+	// One run ends before the roster is written, and the next between two files.
+	stage, err := s.stageIn(s.out)
+	testkit.Must(t, err)
+	unlisted, err := bus.NewCreds()
+	testkit.Must(t, err)
+	testkit.Write(t, stage+"/n1.creds", string(unlisted.Encode()))
+	testkit.Write(t, s.out+"/n2.creds/obstacle", "")
+	request.Replace = true
+	if _, err := s.Enroll(request); err == nil || !strings.Contains(err.Error(), "run this again") {
+		t.Fatalf("got %v", err)
+	}
+	testkit.Must(t, os.RemoveAll(s.out+"/n2.creds"))
+	got := s.enroll(s.request("n[1-3]"))
+	if left, _ := os.ReadDir(s.out); !strings.HasPrefix(got, "{New:[n2 n3] Kept:[n1] ") || len(left) != 3 {
+		t.Errorf("%s, files %v", got, left)
+	}
+	if !s.admits(s.key("n1")) || !s.admits(s.key("n2")) || !s.admits(s.key("n3")) || s.admits(unlisted.Key) {
+		t.Errorf("admitted: %v", s.admitted().Enrolled)
 	}
 }
 

@@ -31,6 +31,8 @@ type Credential struct {
 	bus.Identity
 	Issued  time.Time `json:"issued"`
 	Revoked time.Time `json:"revoked,omitzero"`
+	// SiteCA is set when its file was given an authority other than the cluster's own.
+	SiteCA bool `json:"site_ca,omitempty"`
 }
 
 // Roster is the list of credentials in an analyzer's directory.
@@ -64,8 +66,8 @@ func (r Roster) List() ([]Credential, error) {
 	return stored.Credentials, err
 }
 
-// update stores what change makes of the credentials by name, unless it fails.
-func (r Roster) update(change func(map[string]Credential) error) error {
+// locked hands the credentials by name to change, and keeps other commands out meanwhile.
+func (r Roster) locked(change func(map[string]Credential) error) error {
 	unlock, err := files.Await(filepath.Join(r.Dir, "credentials.lock"))
 	if err != nil {
 		return err
@@ -79,16 +81,17 @@ func (r Roster) update(change func(map[string]Credential) error) error {
 	for _, credential := range list {
 		byName[credential.Name] = credential
 	}
-	if err := change(byName); err != nil {
-		return err
-	}
-	list = slices.SortedFunc(maps.Values(byName), func(a, b Credential) int { return cmp.Compare(a.Name, b.Name) })
+	return change(byName)
+}
+
+func (r Roster) save(byName map[string]Credential) error {
+	list := slices.SortedFunc(maps.Values(byName), func(a, b Credential) int { return cmp.Compare(a.Name, b.Name) })
 	return files.WriteJSON(r.path(), rosterFile{rosterFormat, list}, 0o600)
 }
 
 // Revoke withdraws all the named credentials, or none if a name is unknown. SecretName gets a new secret.
 func (r Roster) Revoke(names []string, now time.Time) error {
-	return r.update(func(byName map[string]Credential) error {
+	return r.locked(func(byName map[string]Credential) error {
 		var unknown []string
 		for _, name := range names {
 			if credential, known := byName[name]; known {
@@ -102,9 +105,14 @@ func (r Roster) Revoke(names []string, now time.Time) error {
 			return fmt.Errorf("nothing is revoked, since no credential is called %.200s", hostlist.Compress(unknown))
 		}
 		if slices.Contains(names, SecretName) {
-			return files.Write(r.SecretFile, []byte(rand.Text()+"\n"), 0o600)
+			// A file that is not there is not the one that the analyzer reads.
+			if err := files.Rewrite(r.SecretFile, []byte(rand.Text()+"\n")); errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("nothing is revoked, since there is no secret in %s; use the analyzer's --data-dir and settings", r.SecretFile)
+			} else if err != nil {
+				return err
+			}
 		}
-		return nil
+		return r.save(byName)
 	})
 }
 

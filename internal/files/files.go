@@ -17,13 +17,26 @@ import (
 // Write replaces a file so that a crash leaves the old content or the new.
 // What root writes into another user's directory belongs to that user.
 func Write(path string, data []byte, mode fs.FileMode) error {
+	return write(path, data, mode, handOver)
+}
+
+// Rewrite is Write for a file that must exist, and whose readers must stay able to read it.
+func Rewrite(path string, data []byte) error {
+	old, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return write(path, data, old.Mode().Perm(), func(file *os.File) error { return ownLike(file, old) })
+}
+
+func write(path string, data []byte, mode fs.FileMode, own func(*os.File) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), handOver(file), file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, file.Chmod(mode), own(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {

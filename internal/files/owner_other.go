@@ -7,6 +7,11 @@ import "os"
 // Files inherit their directory's rights here.
 func handOver(*os.File) error { return nil }
 
+func ownLike(*os.File, os.FileInfo) error { return nil }
+
+// Mine reports whether a path belongs to this process's user.
+func Mine(string) bool { return true }
+
 func handOverTree(string) error { return nil }
 
 // MakePrivateDir creates a directory if there is none.

@@ -32,6 +32,23 @@ func handOver(file *os.File) error {
 	return file.Chown(int(owner.Uid), int(owner.Gid))
 }
 
+// ownLike gives a new file the owner and group of another.
+func ownLike(file *os.File, other fs.FileInfo) error {
+	owner := other.Sys().(*syscall.Stat_t)
+	err := file.Chown(int(owner.Uid), int(owner.Gid))
+	// A user's own file stays readable to them, whatever its group.
+	if int(owner.Uid) == os.Geteuid() && owner.Uid != 0 {
+		return nil
+	}
+	return err
+}
+
+// Mine reports whether a path belongs to this process's user.
+func Mine(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}
+
 // handOverTree is handOver for all that root has below a directory. No link leads it outside.
 func handOverTree(dir string) error {
 	top, err := os.Stat(dir)
