@@ -4,7 +4,10 @@ package evidence
 import "slices"
 
 // An incident keeps the First pieces and the latest, which tell the most, and Most in all.
-const First, Most = 20, 40
+const (
+	First = 20
+	Most  = 40
+)
 
 // Dropped returns the range of so many pieces that is not kept.
 func Dropped(count int) (from, to int) { return First, First + max(count-Most, 0) }
