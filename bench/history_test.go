@@ -56,6 +56,17 @@ func fillHistory(b *testing.B, dir string, count int, now time.Time) {
 	testkit.Must(b, db.Close())
 }
 
+func medianTime(do func()) time.Duration {
+	times := make([]time.Duration, 5)
+	for i := range times {
+		started := time.Now()
+		do()
+		times[i] = time.Since(started)
+	}
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
 // BenchmarkHistory restarts and queries an analyzer that knows 10,000 nodes and has a million incidents stored.
 func BenchmarkHistory(b *testing.B) {
 	h, now := startHead(b, "silent_after: 1h\n"), time.Now()
@@ -82,19 +93,21 @@ func BenchmarkHistory(b *testing.B) {
 		"job=77777", "caused_by=" + symptom[0].CausedBy, "since=" + ago(1), "since=" + ago(200), "until=" + ago(300),
 		"since=" + ago(101) + "&until=" + ago(100) + "&severity=critical", "node=gpu04242&since=" + ago(90), "text=syndrome",
 	} {
-		var times []time.Duration
-		for range 5 {
-			started := time.Now()
-			page := h.page("all=true&" + query)
-			if times = append(times, time.Since(started)); len(page.Incidents) == 0 || len(page.Incidents) < 200 && page.Next != "" {
+		took := medianTime(func() {
+			if page := h.page("all=true&" + query); len(page.Incidents) == 0 || len(page.Incidents) < 200 && page.Next != "" {
 				b.Fatalf("%s: %d incidents, and the cursor %q", query, len(page.Incidents), page.Next)
 			}
-		}
-		first := times[0]
-		slices.Sort(times)
-		if slowest = max(slowest, times[2]); testing.Verbose() {
-			b.Logf("%-70s median %s, first %s", query, times[2], first)
+		})
+		if slowest = max(slowest, took); testing.Verbose() {
+			b.Logf("%-70s %s", query, took)
 		}
 	}
+	// Every incident has once been listed as open, and Badger remembers that for a while.
+	took := medianTime(func() {
+		if open := h.page("").Incidents; len(open) > 0 {
+			b.Fatalf("%+v is open", open[0])
+		}
+	})
+	b.ReportMetric(float64(took.Microseconds())/1000, "ms-open-only")
 	b.ReportMetric(float64(slowest.Microseconds())/1000, "ms-slowest-filter")
 }

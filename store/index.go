@@ -107,14 +107,15 @@ func kindOf(term string) (i model.Incident) {
 	return i
 }
 
-// index reads the index with one iterator, which is far cheaper to move than to make.
+// index reads the index with one iterator, which is far cheaper to move than to make. It sees deleted entries too:
+// each incident that has resolved leaves some, and Badger would pass over any number of them within one move.
 type index struct{ *badger.Iterator }
 
 func openIndex(txn *badger.Txn) index {
-	return index{txn.NewIterator(badger.IteratorOptions{Prefix: []byte(indexPrefix)})}
+	return index{txn.NewIterator(badger.IteratorOptions{Prefix: []byte(indexPrefix), AllVersions: true})}
 }
 
-// termAt returns the first term from a place on, or "".
+// termAt returns the first term from a place on, or "". It may no longer have an entry.
 func (x index) termAt(term, order string) string {
 	if x.Seek([]byte(indexKey(term, order))); !x.Valid() {
 		return ""
@@ -123,7 +124,7 @@ func (x index) termAt(term, order string) string {
 	return string(found)
 }
 
-// terms returns those in use that have a prefix, from one on.
+// terms returns those that have a prefix, from one on.
 func (x index) terms(prefix, from string) (terms []string) {
 	for term := x.termAt(from, ""); strings.HasPrefix(term, prefix); term = x.termAt(term, exhausted) {
 		terms = append(terms, term)
@@ -138,6 +139,10 @@ type head struct {
 	term, order string
 	// ahead holds the orders that follow, perhaps with exhausted at their end.
 	ahead []string
+	// lastDeleted is set to the last of them if that only marks how far deleted entries have been passed.
+	lastDeleted string
+	// passed counts those. Each read passes as many again, since most pages end long before they do.
+	passed int
 }
 
 const (
@@ -151,15 +156,31 @@ func (h *head) advance(x index, from string) {
 		h.ahead = h.ahead[1:]
 	}
 	if len(h.ahead) == 0 {
-		prefix := []byte(indexKey(h.term, ""))
-		for x.Seek(append(prefix, from...)); x.ValidForPrefix(prefix) && len(h.ahead) < readAhead; x.Next() {
-			h.ahead = append(h.ahead, string(x.Item().Key()[len(prefix):]))
-		}
-		if len(h.ahead) < readAhead {
-			h.ahead = append(h.ahead, exhausted)
-		}
+		h.read(x, from)
 	}
 	h.order = h.ahead[0]
+}
+
+func (h *head) read(x index, from string) {
+	prefix, enough := []byte(indexKey(h.term, "")), 2*h.passed+readAhead/2
+	var previous []byte
+	for x.Seek(append(prefix, from...)); len(h.ahead) < readAhead; x.Next() {
+		if !x.ValidForPrefix(prefix) {
+			h.ahead = append(h.ahead, exhausted)
+			return
+		}
+		order := x.Item().Key()[len(prefix):]
+		if bytes.Equal(order, previous) { // an older version
+			continue
+		}
+		if previous = append(previous[:0], order...); !x.Item().IsDeletedOrExpired() {
+			h.ahead = append(h.ahead, string(order))
+		} else if h.passed++; h.passed == enough {
+			h.lastDeleted = string(order)
+			h.ahead = append(h.ahead, h.lastDeleted)
+			return
+		}
+	}
 }
 
 func unionOf(terms ...string) union {
@@ -172,8 +193,8 @@ func unionOf(terms ...string) union {
 
 // seek returns the first order from one on, or "". It only moves forwards.
 func (u union) seek(x index, from string) string {
-	for len(u) > 0 && u[0].order < min(from, exhausted) {
-		u[0].advance(x, from)
+	for len(u) > 0 && (u[0].order < min(from, exhausted) || u[0].order == u[0].lastDeleted) {
+		u[0].advance(x, max(from, u[0].order+"\x00"))
 		u.sink()
 	}
 	if len(u) == 0 || u[0].order == exhausted {

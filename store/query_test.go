@@ -61,3 +61,26 @@ func TestIndexFindsWhatReadingEverythingDoes(t *testing.T) {
 		t.Errorf("the queries found only %d incidents", found)
 	}
 }
+
+func TestOpenIncidentsAreFoundAmongManyThatHaveResolved(t *testing.T) {
+	s, incidents := openStore(t, t.TempDir()), make([]model.Incident, 3000)
+	for i := range incidents {
+		incidents[i] = model.Incident{ID: fmt.Sprintf("id%04d", i), Signature: fmt.Sprint("s", i%2), Severity: model.Info, State: model.Open, FirstSeen: time.Unix(int64(9000-i), 0)}
+	}
+	testkit.Must(t, s.Commit(Step{Incidents: incidents}))
+	var open []string
+	for i := range incidents {
+		if i%997 == 8 || i == len(incidents)-1 {
+			open = append(open, incidents[i].ID)
+		} else {
+			incidents[i].State = model.Resolved
+		}
+	}
+	testkit.Must(t, s.Commit(Step{Incidents: incidents}))
+	if got := idsOf(t, s, Query{Limit: 2}); !slices.Equal(got, open) {
+		t.Errorf("got %v, want %v", got, open)
+	}
+	if got := idsOf(t, s, Query{All: true, Limit: 200}); len(got) != len(incidents) || !slices.IsSorted(got) {
+		t.Errorf("got %d of %d, or out of order", len(got), len(incidents))
+	}
+}
