@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/snappy"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rdmawatch/rdmawatch/internal/sim"
@@ -82,6 +83,17 @@ func TestKillsAtRandomLoseNothingAndCountNothingTwice(t *testing.T) {
 	}
 }
 
+// unpacked returns the JSON of an agent's message.
+func unpacked(t *testing.T, body []byte) []byte {
+	block, packed := bytes.CutPrefix(body, []byte("snappy:"))
+	if !packed {
+		return body
+	}
+	text, err := snappy.Decode(nil, block)
+	testkit.Must(t, err)
+	return text
+}
+
 func TestBatchSentAgainAfterTheBrokerHasForgottenItCountsOnce(t *testing.T) {
 	t.Parallel()
 	c, broker := newCluster(t, "silent_after: 30m\n"), startNATS(t, -1)
@@ -104,7 +116,7 @@ func TestBatchSentAgainAfterTheBrokerHasForgottenItCountsOnce(t *testing.T) {
 		info, err := stream.Info(t.Context())
 		testkit.Must(t, err)
 		for seq := range info.State.LastSeq {
-			if message, err := stream.GetMsg(t.Context(), seq+1); err == nil && bytes.Contains(message.Data, []byte("numbered line 2 about")) {
+			if message, err := stream.GetMsg(t.Context(), seq+1); err == nil && bytes.Contains(unpacked(t, message.Data), []byte("numbered line 2 about")) {
 				count++
 			}
 		}

@@ -17,11 +17,10 @@ import (
 
 func (c *call) connectAnalyzer(h *head) (*bus.Conn, error) {
 	var err error
-	h.SecretFile = new(string)
 	if c.NATS == "" && !c.Insecure {
 		if secret := c.roster().SecretFile; secret == c.AnalyzerFile(agentCredsFile) {
-			*h.SecretFile = agentCredsFile
-		} else if *h.SecretFile, err = filepath.Abs(secret); err != nil {
+			h.SecretFile = agentCredsFile
+		} else if h.SecretFile, err = filepath.Abs(secret); err != nil {
 			return nil, err
 		}
 	}

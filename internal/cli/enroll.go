@@ -167,14 +167,14 @@ func (c *call) listCredentials(f *format) error {
 
 // secretInUse returns the file of the last analyzer's secret, or "" if it had none. Its flags may have overridden the settings.
 func (c *call) secretInUse() string {
-	if last, _ := files.ReadJSON[endpoint](c.AnalyzerFile(endpointFile)); last.SecretFile != nil {
-		// The default is recorded by its bare name, so that it moves with the data directory.
-		if *last.SecretFile == agentCredsFile {
-			return c.AnalyzerFile(agentCredsFile)
-		}
-		return *last.SecretFile
+	switch last, _ := files.ReadJSON[endpoint](c.AnalyzerFile(endpointFile)); {
+	case last.HTTP == "": // none has run
+		return c.roster().SecretFile
+	case last.SecretFile == agentCredsFile: // the default is recorded by its bare name, so that it moves with the data directory
+		return c.AnalyzerFile(agentCredsFile)
+	default:
+		return last.SecretFile
 	}
-	return c.roster().SecretFile
 }
 
 func (c *call) secretToReplace() (string, error) {

@@ -39,8 +39,8 @@ const (
 type endpoint struct {
 	HTTP string `json:"http"`
 	NATS string `json:"nats,omitempty"`
-	// SecretFile is "" if the analyzer uses no secret, and nil if an earlier release wrote this.
-	SecretFile *string `json:"secret_file,omitempty"`
+	// SecretFile is "" if the analyzer uses no secret.
+	SecretFile string `json:"secret_file,omitempty"`
 }
 
 // head is a running analyzer with its broker, store and API.
