@@ -90,6 +90,7 @@ func BenchmarkHistory(b *testing.B) {
 	for _, query := range []string{
 		"", "roots=true", "severity=critical", "signature=link.*", "signature=transport.stall", "state=resolved&signature=roce.*&roots=true",
 		"node=gpu04242", "node=gpu0[0000-0511]", "node=gpu0[0000-0511]&signature=transport.*&severity=warning", "node=gpu04242&severity=critical",
+		"node=gpu0[0000-0001]&roots=true", "node=gpu0[0000-0015]&severity=critical", "node=gpu0[0000-0511]&signature=transport.stall", "node=gpu0[0000-3999]",
 		"job=77777", "caused_by=" + symptom[0].CausedBy, "since=" + ago(1), "since=" + ago(200), "until=" + ago(300),
 		"since=" + ago(101) + "&until=" + ago(100) + "&severity=critical", "node=gpu04242&since=" + ago(90), "text=syndrome",
 	} {

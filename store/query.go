@@ -10,8 +10,8 @@ import (
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
-// mostNodeTerms is the length of a host list past which reading incidents is quicker than looking each host up.
-const mostNodeTerms = 5000
+// manyNodes is the length of a host list past which reading all incidents may fill a page before each host is looked up.
+const manyNodes = 1000
 
 // Query selects a page of incidents. They must pass every filter that is set. All filters but Text use the index.
 type Query struct {
@@ -61,14 +61,14 @@ func mentions(incident model.Incident, lowerText string) bool {
 }
 
 // unions returns at least one set of terms, in each of which a wanted incident has one. Narrow ones come first.
-func (q Query) unions(x index) (unions []union) {
+func (q Query) unions(x index) (unions []*union) {
 	if q.CausedBy != "" {
 		unions = append(unions, unionOf(termFor(causeTerm, q.CausedBy)))
 	}
 	if q.Job != "" {
 		unions = append(unions, unionOf(termFor(jobTerm, q.Job)))
 	}
-	if q.Nodes != nil && len(q.Nodes) <= mostNodeTerms {
+	if q.Nodes != nil {
 		var terms []string
 		for node := range q.Nodes {
 			terms = append(terms, termFor(nodeTerm, node))
@@ -77,7 +77,7 @@ func (q Query) unions(x index) (unions []union) {
 	}
 	kinds := x.terms(kindTerm, kindTerm)
 	all := len(kinds)
-	if kinds = slices.DeleteFunc(kinds, func(term string) bool { return !q.wantsKind(kindOf(term)) }); len(kinds) < all || len(unions) == 0 {
+	if kinds = slices.DeleteFunc(kinds, func(term string) bool { return !q.wantsKind(kindOf(term)) }); len(kinds) < all || len(unions) == 0 || len(q.Nodes) > manyNodes {
 		unions = append(unions, unionOf(kinds...))
 	}
 	if !q.Since.IsZero() && (q.All || q.State == model.Resolved) {

@@ -37,10 +37,13 @@ func TestIndexFindsWhatReadingEverythingDoes(t *testing.T) {
 	newestFirst := slices.SortedFunc(maps.Values(all), func(a, b model.Incident) int {
 		return cmp.Or(b.FirstSeen.Compare(a.FirstSeen), cmp.Compare(a.ID, b.ID))
 	})
-	found := 0
+	found, many := 0, map[string]bool{}
+	for i := range manyNodes + 1 {
+		many[fmt.Sprint("n", 2*i)] = true
+	}
 	for range 400 {
 		q := Query{
-			All: rng.IntN(3) > 0, Nodes: pick(rng, nil, nil, map[string]bool{"n1": true}, map[string]bool{"n2": true, "n4": true, "n9": true}),
+			All: rng.IntN(3) > 0, Nodes: pick(rng, nil, nil, map[string]bool{"n1": true}, map[string]bool{"n2": true, "n4": true, "n9": true}, many),
 			Signature: pick(rng, "", "", "link.*", signature()), Severity: pick(rng, "", "", model.Warning), State: pick(rng, "", "", "", model.Resolved, model.Open),
 			Job: pick(rng, "", "", "", "7"), CausedBy: pick(rng, "", "", "", "id001"), Roots: rng.IntN(5) == 0, Text: pick(rng, "", "", "", "cABLE"),
 			Since: pick(rng, time.Time{}, moment()), Until: pick(rng, time.Time{}, moment()),
