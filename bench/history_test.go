@@ -53,18 +53,20 @@ func fillHistory(b *testing.B, dir string, count int, now time.Time) {
 		step.Incidents = append(step.Incidents, open...)
 		testkit.Must(b, db.Commit(step))
 	}
+	// An analyzer would have collected the year's garbage as it went.
+	testkit.Must(b, db.Trim(b.Context(), store.Retention{}, now))
 	testkit.Must(b, db.Close())
 }
 
-func medianTime(do func()) time.Duration {
+// timeFive returns the first and the median of five times.
+func timeFive(do func()) (first, median time.Duration) {
 	times := make([]time.Duration, 5)
 	for i := range times {
 		started := time.Now()
 		do()
 		times[i] = time.Since(started)
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	return times[0], slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 // BenchmarkHistory restarts and queries an analyzer that knows 10,000 nodes and has a million incidents stored.
@@ -86,7 +88,7 @@ func BenchmarkHistory(b *testing.B) {
 	ago := func(days int) string { return now.AddDate(0, 0, -days).UTC().Format(time.RFC3339) }
 	symptom := h.page("all=true&job=5000&limit=1000").Incidents
 	symptom = slices.DeleteFunc(symptom, func(i model.Incident) bool { return i.CausedBy == "" })
-	var slowest time.Duration
+	var firsts, medians []time.Duration
 	for _, query := range []string{
 		"", "roots=true", "severity=critical", "signature=link.*", "signature=transport.stall", "state=resolved&signature=roce.*&roots=true",
 		"node=gpu04242", "node=gpu0[0000-0511]", "node=gpu0[0000-0511]&signature=transport.*&severity=warning", "node=gpu04242&severity=critical",
@@ -94,21 +96,25 @@ func BenchmarkHistory(b *testing.B) {
 		"job=77777", "caused_by=" + symptom[0].CausedBy, "since=" + ago(1), "since=" + ago(200), "until=" + ago(300),
 		"since=" + ago(101) + "&until=" + ago(100) + "&severity=critical", "node=gpu04242&since=" + ago(90), "text=syndrome",
 	} {
-		took := medianTime(func() {
+		first, median := timeFive(func() {
 			if page := h.page("all=true&" + query); len(page.Incidents) == 0 || len(page.Incidents) < 200 && page.Next != "" {
 				b.Fatalf("%s: %d incidents, and the cursor %q", query, len(page.Incidents), page.Next)
 			}
 		})
-		if slowest = max(slowest, took); testing.Verbose() {
-			b.Logf("%-70s %s", query, took)
+		if firsts, medians = append(firsts, first), append(medians, median); testing.Verbose() {
+			b.Logf("%-70s %s, at first %s", query, median, first)
 		}
 	}
 	// Every incident has once been listed as open, and Badger remembers that for a while.
-	took := medianTime(func() {
+	_, took := timeFive(func() {
 		if open := h.page("").Incidents; len(open) > 0 {
 			b.Fatalf("%+v is open", open[0])
 		}
 	})
-	b.ReportMetric(float64(took.Microseconds())/1000, "ms-open-only")
-	b.ReportMetric(float64(slowest.Microseconds())/1000, "ms-slowest-filter")
+	report := func(took time.Duration, unit string) { b.ReportMetric(took.Seconds()*1000, unit) }
+	slices.Sort(medians)
+	report(took, "ms-open-only")
+	report(medians[len(medians)/2], "ms-middle-filter")
+	report(medians[len(medians)-1], "ms-slowest-filter")
+	report(slices.Max(firsts), "ms-slowest-first-time")
 }
