@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/analyzer"
+	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/internal/logread"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rdma"
@@ -169,9 +170,9 @@ func (c *caseFile) isCopy(match rules.Match, node string) bool {
 		return false
 	}
 	// Spellings that the engine takes for one node must be one here too.
-	host := strings.ToLower(shortHost(match.Host))
+	host := hostlist.Canonical(match.Host)
 	if host == "" || host == "localhost" {
-		host = strings.ToLower(shortHost(node))
+		host = hostlist.Canonical(node)
 	}
 	line := maphash.Comparable(c.seed, kernelLine{host, match.Uptime, match.Rule, match.Text})
 	source := uint32(maphash.String(c.seed, match.Source))

@@ -3,12 +3,12 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/model"
 )
 
@@ -31,19 +31,6 @@ type address struct {
 // addressBook lists the nodes that have or had each address, by name, so that a restart changes nothing.
 type addressBook map[string][]*node
 
-// canonical gives each address one spelling: an IP address or GID as Go prints
-// it, and a host name short and in lower case.
-func canonical(name string) string {
-	name, _, _ = strings.Cut(name, "@")
-	if strings.ContainsAny(name, ".:") {
-		if ip, err := netip.ParseAddr(name); err == nil {
-			return ip.WithZone("").Unmap().String()
-		}
-	}
-	short, _, _ := strings.Cut(name, ".")
-	return strings.ToLower(short)
-}
-
 func lidAddress(lid int) string { return "lid " + strconv.Itoa(lid) }
 
 // numberAddress spells a LID or GUID from a log line as the book does.
@@ -61,7 +48,7 @@ func numberAddress(kind, text string) string {
 }
 
 func (n *node) names() []string {
-	names := append(make([]string, 0, 2+len(n.Addresses)), canonical(n.Name), canonical(n.Hostname))
+	names := append(make([]string, 0, 2+len(n.Addresses)), hostlist.Canonical(n.Name), hostlist.Canonical(n.Hostname))
 	for _, a := range n.Addresses {
 		names = append(names, a.Name)
 	}
@@ -90,7 +77,7 @@ func (b addressBook) remove(n *node) {
 func (n *node) claimAddresses(host *model.Host, at time.Time) {
 	current := make([]address, 0, len(host.Addresses)+4*len(n.Slots))
 	for _, ip := range host.Addresses {
-		current = append(current, address{Name: canonical(ip)})
+		current = append(current, address{Name: hostlist.Canonical(ip)})
 	}
 	for _, s := range n.Slots {
 		names := make([]string, 0, 8)
@@ -98,7 +85,7 @@ func (n *node) claimAddresses(host *model.Host, at time.Time) {
 			names = append(names, lidAddress(s.LID))
 		}
 		for _, gid := range s.GIDs {
-			names = append(names, canonical(gid.Address))
+			names = append(names, hostlist.Canonical(gid.Address))
 		}
 		for _, addresses := range s.IPs {
 			names = append(names, addresses...)
@@ -132,7 +119,7 @@ func (n *node) claimAddresses(host *model.Host, at time.Time) {
 
 // hear records an address that a log line gives as its author's.
 func (e *Engine) hear(n *node, name string, at time.Time) {
-	name = canonical(name)
+	name = hostlist.Canonical(name)
 	if name == "" || len(n.Addresses) >= maxAddresses/2 || slices.Contains(e.book[name], n) {
 		return
 	}
@@ -148,11 +135,11 @@ func (e *Engine) nodeNamed(name string) *node {
 		return n
 	}
 	var found *node
-	for _, n := range e.book[canonical(name)] {
+	for _, n := range e.book[hostlist.Canonical(name)] {
 		switch {
-		case canonical(n.Name) == canonical(name) && (found == nil || n.Name < found.Name || canonical(found.Name) != canonical(name)):
+		case hostlist.Canonical(n.Name) == hostlist.Canonical(name) && (found == nil || n.Name < found.Name || hostlist.Canonical(found.Name) != hostlist.Canonical(name)):
 			found = n
-		case len(e.book[canonical(name)]) == 1:
+		case len(e.book[hostlist.Canonical(name)]) == 1:
 			found = n
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/hostlist"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
@@ -53,13 +54,13 @@ func subjectOf(rule *rules.Rule, nodeName string, s *slot) subject {
 // author returns the node that a line speaks for: the one that it names, or else its reader.
 func (e *Engine) author(reader *node, log *model.Log) string {
 	host := tidy(log.Host)
-	if host == "" || canonical(host) == "localhost" || canonical(host) == canonical(reader.Hostname) && e.nodes[host] == nil {
+	if host == "" || hostlist.Canonical(host) == "localhost" || hostlist.Canonical(host) == hostlist.Canonical(reader.Hostname) && e.nodes[host] == nil {
 		return reader.Name
 	}
 	if n := e.nodeNamed(host); n != nil {
 		return n.Name
 	}
-	return canonical(host)
+	return hostlist.Canonical(host)
 }
 
 // subjectOfLine works out what a log line is about.
@@ -104,7 +105,7 @@ func (e *Engine) subjectAtAddress(rule *rules.Rule, name string, fields map[stri
 	if n, key := e.owner(name, at); n.slot(key) != nil {
 		return subjectOf(rule, n.Name, n.slot(key))
 	}
-	about := subject{Node: canonical(fields["described"]), Device: strings.ReplaceAll(name, " ", "")}
+	about := subject{Node: hostlist.Canonical(fields["described"]), Device: strings.ReplaceAll(name, " ", "")}
 	about.Port = portIn(fields)
 	about.Part = about.Device + "/" + strconv.Itoa(about.Port)
 	return about
@@ -112,7 +113,7 @@ func (e *Engine) subjectAtAddress(rule *rules.Rule, name string, fields map[stri
 
 func (e *Engine) findPeer(about *subject, fields map[string]string, at time.Time) {
 	// A GID or LID names the port; an IP address may be only the node's management address.
-	for _, name := range []string{canonical(fields["peer_gid"]), numberAddress("lid", fields["peer_lid"]), canonical(fields["peer"])} {
+	for _, name := range []string{hostlist.Canonical(fields["peer_gid"]), numberAddress("lid", fields["peer_lid"]), hostlist.Canonical(fields["peer"])} {
 		if name == "" {
 			continue
 		}
@@ -121,7 +122,7 @@ func (e *Engine) findPeer(about *subject, fields map[string]string, at time.Time
 			return
 		}
 	}
-	about.Peer = cmp.Or(canonical(fields["peer"]), canonical(fields["peer_gid"]), numberAddress("lid", fields["peer_lid"]))
+	about.Peer = cmp.Or(hostlist.Canonical(fields["peer"]), hostlist.Canonical(fields["peer_gid"]), numberAddress("lid", fields["peer_lid"]))
 	about.PeerAddress = about.Peer
 	if about.Peer == "" && fields["peer_rank"] != "" {
 		about.Peer = "rank " + fields["peer_rank"]
