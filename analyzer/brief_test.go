@@ -20,7 +20,11 @@ func TestHeartbeatsCountWhileTheEngineIsBusy(t *testing.T) {
 				s.hear(bus.Heartbeat{Node: fmt.Sprint("n", i), Generation: "of another past"})
 			}
 		}()
-		testkit.Eventually(t, "all to be heard", func() bool { return !s.presence.of(fmt.Sprint("n", nodes-1)).at.IsZero() })
+		testkit.Eventually(t, "all to be heard", func() bool {
+			s.presence.mutex.Lock()
+			defer s.presence.mutex.Unlock()
+			return len(s.presence.seen) == nodes
+		})
 	})
 	testkit.Eventually(t, "all to be answered", func() bool { return answered.Load() == nodes })
 }

@@ -4,10 +4,8 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"flag"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -159,16 +157,6 @@ func TestOverlongLineIsReadInPiecesAndSaidSo(t *testing.T) {
 	}
 }
 
-func gzipped(t *testing.T, data string) string {
-	t.Helper()
-	var out bytes.Buffer
-	writer := gzip.NewWriter(&out)
-	_, err := io.WriteString(writer, data)
-	testkit.Must(t, err)
-	testkit.Must(t, writer.Close())
-	return out.String()
-}
-
 func through(program string) func(*testing.T, string) string {
 	return func(t *testing.T, data string) string {
 		command := exec.Command(testkit.Need(t, program), "-c")
@@ -188,7 +176,7 @@ func TestSupportBundleInEveryPacking(t *testing.T) {
 	testkit.Write(t, root+"/sos_commands/host/hostname", "n5.example.org\n")
 	const heat = "[ 9120.482211] mlx5_core 0000:3b:00.0: temp_warn:173:(pid 0): High temperature on sensors with bit set 0 1\n"
 	testkit.Write(t, root+"/sos_commands/kernel/dmesg", "\n"+heat)
-	testkit.Write(t, root+"/var/log/kern.log.1.gz", gzipped(t, heat))
+	testkit.Write(t, root+"/var/log/kern.log.1.gz", testkit.Gzipped(t, heat))
 	testkit.Write(t, root+"/var/log/wtmp", strings.Repeat("\x07\x00\x01\x02\x03", 100))
 
 	var tarred, zipped bytes.Buffer
@@ -206,8 +194,8 @@ func TestSupportBundleInEveryPacking(t *testing.T) {
 
 	d := newDiagnoser(t)
 	for name, pack := range map[string]func(*testing.T, string) string{
-		"directory": nil, "tar": func(_ *testing.T, data string) string { return data }, "gzip": gzipped, "xz": through("xz"), "bzip2": through("bzip2"),
-		"zip in gzip": func(t *testing.T, _ string) string { return gzipped(t, zipped.String()) },
+		"directory": nil, "tar": func(_ *testing.T, data string) string { return data }, "gzip": testkit.Gzipped[string], "xz": through("xz"), "bzip2": through("bzip2"),
+		"zip in gzip": func(t *testing.T, _ string) string { return testkit.Gzipped(t, zipped.String()) },
 		"zstd":        func(_ *testing.T, data string) string { return string(zstd.EncodeTo(nil, []byte(data))) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -267,16 +255,16 @@ func TestLogsAreNotTakenForSysfs(t *testing.T) {
 func TestDamagedAndHostileArchivesAreRefusedByName(t *testing.T) {
 	d, nested := newDiagnoser(t), "text"
 	for range 10 {
-		nested = gzipped(t, nested)
+		nested = testkit.Gzipped(t, nested)
 	}
 	var varied strings.Builder
 	for i := range 20_000 {
 		fmt.Fprintln(&varied, "reg umr failed", i*7919)
 	}
-	whole := gzipped(t, varied.String())
+	whole := testkit.Gzipped(t, varied.String())
 	inputs := map[string]string{"nested deeper than the limit": nested, "damaged or cut short": whole[:len(whole)/2]}
 	if !testing.Short() {
-		inputs["more than the limit of 500 times"] = gzipped(t, strings.Repeat(gzipped(t, strings.Repeat(strings.Repeat(".", 999)+"\n", 10_000)), 1000))
+		inputs["more than the limit of 500 times"] = testkit.Gzipped(t, strings.Repeat(testkit.Gzipped(t, strings.Repeat(strings.Repeat(".", 999)+"\n", 10_000)), 1000))
 	}
 	for want, input := range inputs {
 		result, err := d.text(input)

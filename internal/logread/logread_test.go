@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"io"
 	"os"
 	"path/filepath"
@@ -23,16 +22,6 @@ func newWalker() (w *Walker, notices *[]string) {
 		OnPage: func(Page) {}, WantsWhole: func(string) bool { return false },
 		OnNotice: func(notice string) { *notices = append(*notices, notice) },
 	}, notices
-}
-
-func gzipped(t *testing.T, data []byte) []byte {
-	t.Helper()
-	var out bytes.Buffer
-	writer := gzip.NewWriter(&out)
-	_, err := writer.Write(data)
-	testkit.Must(t, err)
-	testkit.Must(t, writer.Close())
-	return out.Bytes()
 }
 
 func tarred(t *testing.T, data []byte) []byte {
@@ -87,7 +76,7 @@ func TestZstdMayBeginWithASkippableFrame(t *testing.T) {
 func TestTarIsReadPastItsEndMarker(t *testing.T) {
 	for _, lines := range []int{1, 10_000} {
 		archive := tarred(t, bytes.Repeat([]byte("line\n"), lines))
-		damaged := gzipped(t, append(archive, make([]byte, 8<<10)...))
+		damaged := testkit.Gzipped(t, append(archive, make([]byte, 8<<10)...))
 		damaged[len(damaged)-8]++ // the CRC
 		w, notices := newWalker()
 		if err := w.Stream("in", bytes.NewReader(damaged)); err == nil || !strings.Contains(err.Error(), "damaged") || w.Stats.Lines != lines {
@@ -102,8 +91,8 @@ func TestTarIsReadPastItsEndMarker(t *testing.T) {
 func TestUnpackedBytesCountOnce(t *testing.T) {
 	text := bytes.Repeat([]byte("line\n"), 200_000)
 	for name, input := range map[string][]byte{
-		"gz": gzipped(t, text), "tar.gz": gzipped(t, tarred(t, text)), "tar.tar.gz": gzipped(t, tarred(t, tarred(t, text))),
-		"gz.tar": tarred(t, gzipped(t, text)), "zip.gz": gzipped(t, stored(t, text)),
+		"gz": testkit.Gzipped(t, text), "tar.gz": testkit.Gzipped(t, tarred(t, text)), "tar.tar.gz": testkit.Gzipped(t, tarred(t, tarred(t, text))),
+		"gz.tar": tarred(t, testkit.Gzipped(t, text)), "zip.gz": testkit.Gzipped(t, stored(t, text)),
 	} {
 		w, _ := newWalker()
 		testkit.Must(t, w.Stream("in", bytes.NewReader(input)))
