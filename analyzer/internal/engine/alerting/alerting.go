@@ -93,7 +93,7 @@ func New(db *state.DB, settings *settings.Settings, incidents incident.Table, ou
 	s := &Stage{Silences: newSilences(db), db: db, settings: settings, incidents: incidents, outlook: outlook}
 	s.Mutes = func(*incident.Record, bool) bool { return false }
 	s.counter = state.NewValue[counter](db, "alerts")
-	s.records = state.NewTable[entity.Key, Record](db, "alert")
+	s.records = state.NewTableBeside[entity.Key, Record](db, "alert", incidents)
 	s.records.SetTimer(state.Timer[entity.Key, Record]{
 		Due:      func(r *Record) time.Time { return r.At },
 		Priority: func(r *Record) state.Priority { return r.Priority },

@@ -38,6 +38,7 @@ type correlator interface {
 // Incidents is where the results go.
 type Incidents interface {
 	Records() incident.Table
+	ByOwner() incident.OwnerIndex
 	SetCause(key entity.Key, root *incident.Record)
 	SetGroup(key entity.Key, group *incident.Group)
 	AddVictims(key entity.Key, nodes, jobs []string)
@@ -56,7 +57,7 @@ type Stage struct {
 
 // New adds its tables to a DB, and starts to watch the incidents.
 func New(db *state.DB, settings *settings.Settings, nodes *inventory.Stage, fabric *topology.Stage, losses *pathloss.Stage, incidents Incidents) *Stage {
-	s := &Stage{view: newView(db, settings, nodes, fabric, incidents.Records()), results: incidents, OnAccused: func(string) {}}
+	s := &Stage{view: newView(db, settings, nodes, fabric, incidents), results: incidents, OnAccused: func(string) {}}
 	s.correlators = []correlator{
 		repairWork{}, jobVerdict{}, peerFault{}, sameHost{}, newPathFault(losses, s.records), newBlame(db),
 		newBackpressure(db, s.records), deadSwitch{}, newTogether(db, s.records),

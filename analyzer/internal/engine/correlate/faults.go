@@ -21,6 +21,10 @@ type sameHost struct{}
 func (sameHost) name() string { return "host" }
 
 func (c sameHost) review(p *pass, changed []entity.Key) {
+	type ownedRule struct {
+		owner entity.Entity
+		rule  string
+	}
 	symptoms := slices.Clone(changed)
 	listed := map[ownedRule]bool{}
 	for _, key := range changed {
@@ -29,11 +33,11 @@ func (c sameHost) review(p *pass, changed []entity.Key) {
 		if rule == nil || cause.Subject.IsGroup() {
 			continue
 		}
-		for _, present := range p.rulesOn[cause.Owner()] {
-			term := ownedRule{cause.Owner(), present.rule}
-			if slices.Contains(rule.Explains, present.rule) && !listed[term] {
+		for present := range p.byOwner.Inner(cause.Owner()) {
+			term := ownedRule{cause.Owner(), present.Rule}
+			if !present.IsGroup && slices.Contains(rule.Explains, present.Rule) && !listed[term] {
 				listed[term] = true
-				symptoms = slices.AppendSeq(symptoms, p.byOwnedRule.Each(term))
+				symptoms = slices.AppendSeq(symptoms, p.byOwner.Each(term.owner, present))
 			}
 		}
 	}
@@ -150,8 +154,9 @@ func (p *pass) bestFault(key entity.Key, symptom *incident.Record, on side) (bes
 // explainersOn yields the rules that can explain a signature, and have an incident on a node or switch.
 func (p *pass) explainersOn(owner entity.Entity, signature string) iter.Seq[*rules.Rule] {
 	return func(yield func(*rules.Rule) bool) {
-		for _, present := range p.rulesOn[owner] {
-			if rule := p.settings.Rule(present.rule); rule != nil && slices.Contains(rule.Explains, signature) && !yield(rule) {
+		for present := range p.byOwner.Inner(owner) {
+			rule := p.settings.Rule(present.Rule)
+			if !present.IsGroup && rule != nil && slices.Contains(rule.Explains, signature) && !yield(rule) {
 				return
 			}
 		}
@@ -159,9 +164,9 @@ func (p *pass) explainersOn(owner entity.Entity, signature string) iter.Seq[*rul
 }
 
 func (p *pass) candidates(rule *rules.Rule, symptom *incident.Record, on side) iter.Seq[entity.Key] {
-	term := ownedRule{on.owner, rule.ID}
-	if p.byOwnedRule.Count(term) <= maxCandidates {
-		return p.byOwnedRule.Each(term)
+	sort := incident.Sort{Rule: rule.ID}
+	if p.byOwner.Count(on.owner, sort) <= maxCandidates {
+		return p.byOwner.Each(on.owner, sort)
 	}
 	port := on.port
 	if !on.isPeer && port.IsZero() {

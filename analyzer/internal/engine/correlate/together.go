@@ -73,7 +73,7 @@ func (f *looseFault) slot() slot { return f.slotAt(f.Starts.Began) }
 
 func newTogether(db *state.DB, records incident.Table) *together {
 	t := &together{ownersIn: map[slot]map[entity.Entity]int{}}
-	t.loose = state.NewTable[entity.Key, looseFault](db, "loose")
+	t.loose = state.NewTableBeside[entity.Key, looseFault](db, "loose", records)
 	t.looseBySlot = state.NewIndex(t.loose, func(f *looseFault) (slot, bool) { return f.slot(), true })
 	t.loose.AddIndex(func(_ entity.Key, before, after *looseFault) {
 		t.countOwner(before, -1)

@@ -2,7 +2,6 @@ package correlate
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/entity"
@@ -62,49 +61,6 @@ func (l *Link) proposalBy(by string) entity.Key {
 	return ""
 }
 
-// ownedRule is the incidents of one rule on one node or switch.
-type ownedRule struct {
-	owner entity.Entity
-	rule  string
-}
-
-// ruleCounts lists the rules that have incidents on each node or switch, which are few among those that could.
-type ruleCounts map[entity.Entity][]ruleCount
-
-type ruleCount struct {
-	rule  string
-	count int
-}
-
-func (c ruleCounts) update(_ entity.Key, before, after *incident.Record) {
-	if before != nil && after != nil && before.Owner() == after.Owner() {
-		return
-	}
-	if before != nil {
-		c.add(before, -1)
-	}
-	if after != nil {
-		c.add(after, 1)
-	}
-}
-
-func (c ruleCounts) add(record *incident.Record, change int) {
-	owner := record.Owner()
-	counts := c[owner]
-	i := slices.IndexFunc(counts, func(known ruleCount) bool { return known.rule == record.Rule })
-	if i < 0 {
-		c[owner] = append(counts, ruleCount{record.Rule, change})
-		return
-	}
-	counts[i].count += change
-	if counts[i].count == 0 {
-		c[owner] = slices.Delete(counts, i, i+1)
-	}
-	if len(c[owner]) == 0 {
-		delete(c, owner)
-	}
-}
-
 // view is what correlators read.
 type view struct {
 	db        *state.DB
@@ -113,10 +69,9 @@ type view struct {
 	topology  *topology.Stage
 	horizon   Horizon
 
-	records     incident.Table
-	byOwnedRule state.Index[ownedRule, entity.Key]
-	rulesOn     ruleCounts
-	byOrigin    state.Index[entity.Entity, entity.Key]
+	records  incident.Table
+	byOwner  incident.OwnerIndex
+	byOrigin state.Index[entity.Entity, entity.Key]
 
 	links            *state.Table[entity.Key, Link]
 	children         state.Index[entity.Key, entity.Key]
@@ -125,12 +80,10 @@ type view struct {
 	byUnknownAddress state.Index[string, entity.Key]
 }
 
-func newView(db *state.DB, settings *settings.Settings, nodes *inventory.Stage, fabric *topology.Stage, records incident.Table) view {
-	v := view{db: db, settings: settings, inventory: nodes, topology: fabric, records: records, links: state.NewTable[entity.Key, Link](db, "link")}
-	v.byOwnedRule = state.NewIndex(records, func(r *incident.Record) (ownedRule, bool) { return ownedRule{r.Owner(), r.Rule}, !r.Subject.IsGroup() })
-	v.rulesOn = ruleCounts{}
-	records.AddIndex(v.rulesOn.update)
-	v.byOrigin = state.NewMultiIndex(records, func(r *incident.Record) []entity.Entity { return r.Origins })
+func newView(db *state.DB, settings *settings.Settings, nodes *inventory.Stage, fabric *topology.Stage, incidents Incidents) view {
+	v := view{db: db, settings: settings, inventory: nodes, topology: fabric, records: incidents.Records(), byOwner: incidents.ByOwner()}
+	v.links = state.NewTableBeside[entity.Key, Link](db, "link", v.records)
+	v.byOrigin = state.NewMultiIndex(v.records, func(r *incident.Record) []entity.Entity { return r.Origins })
 	v.children = state.NewIndex(v.links, func(l *Link) (entity.Key, bool) { return l.Parent, l.Parent != "" })
 	v.byReporter = state.NewIndex(v.links, func(l *Link) (string, bool) { return l.Error.Reporter, l.Error.Reporter != "" })
 	v.byPeer = state.NewIndex(v.links, func(l *Link) (string, bool) { return l.Error.Peer, l.Error.Peer != "" })

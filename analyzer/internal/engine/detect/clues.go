@@ -70,7 +70,7 @@ type Clues struct {
 }
 
 func newClues(in Inputs, judge *judge) *Clues {
-	c := &Clues{Inputs: in, judge: judge, table: state.NewTable[entity.Key, ClueRecord](in.DB, "clues")}
+	c := &Clues{Inputs: in, judge: judge, table: state.NewTableBeside[entity.Key, ClueRecord](in.DB, "clues", in.Incidents.Records())}
 	c.table.SetTimer(state.Timer[entity.Key, ClueRecord]{
 		Due:      func(r *ClueRecord) time.Time { return state.Earliest(r.CheckAt, r.ForgetAt) },
 		Priority: func(r *ClueRecord) state.Priority { return r.Trust.Priority() },

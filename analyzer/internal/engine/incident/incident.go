@@ -24,12 +24,21 @@ const (
 // Table holds the records. Other stages may read, index and watch it, but change it only through the Stage.
 type Table = state.View[entity.Key, Record]
 
+// OwnerIndex finds the records on a node or switch, and among them those of one sort.
+type OwnerIndex = state.NestedIndex[entity.Entity, Sort, entity.Key]
+
+// Sort is the incidents of one rule: either its groups, or all others.
+type Sort struct {
+	Rule    string
+	IsGroup bool
+}
+
 // Stage is the incident stage.
 type Stage struct {
 	db      *state.DB
 	gate    func(owner entity.Entity) inventory.Gate
 	records *state.Table[entity.Key, Record]
-	byOwner state.Index[entity.Entity, entity.Key]
+	byOwner OwnerIndex
 	byID    state.Index[string, entity.Key]
 	// Changes is what the store lacks.
 	Changes *Changes
@@ -40,7 +49,7 @@ type Stage struct {
 func New(db *state.DB, gate func(owner entity.Entity) inventory.Gate) *Stage {
 	s := &Stage{db: db, gate: gate, Planner: noWork{}, records: state.NewTable[entity.Key, Record](db, "incident")}
 	s.records.SetTimer(state.Timer[entity.Key, Record]{Due: (*Record).dueAt, Priority: (*Record).Priority, Fire: s.fire})
-	s.byOwner = state.NewIndex(s.records, func(r *Record) (entity.Entity, bool) { return r.Owner(), true })
+	s.byOwner = state.NewNestedIndex(s.records, func(r *Record) (entity.Entity, Sort) { return r.Owner(), Sort{r.Rule, r.Subject.IsGroup()} })
 	s.byID = state.NewIndex(s.records, func(r *Record) (string, bool) { return r.ID, true })
 	s.Changes = newChanges(db, s.records)
 	return s
@@ -48,6 +57,9 @@ func New(db *state.DB, gate func(owner entity.Entity) inventory.Gate) *Stage {
 
 // Records returns the table.
 func (s *Stage) Records() Table { return s.records }
+
+// ByOwner returns the index of the nodes and switches.
+func (s *Stage) ByOwner() OwnerIndex { return s.byOwner }
 
 // Get returns a copy of a record. Without one, it returns a record that is not open.
 func (s *Stage) Get(key entity.Key) Record {
@@ -175,7 +187,7 @@ func (s *Stage) Act(key entity.Key, action control.Action) {
 
 // Resume lets a node's incidents resolve again, once it is no longer away or worked on.
 func (s *Stage) Resume(owner entity.Entity) {
-	if s.byOwner.Count(owner) == 0 || s.gate(owner).Closed {
+	if !s.byOwner.Has(owner) || s.gate(owner).Closed {
 		return
 	}
 	for _, key := range s.On(owner) {

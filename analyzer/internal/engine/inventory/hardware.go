@@ -132,8 +132,8 @@ type Readings struct {
 	assigned []model.Port
 }
 
-func newReadings(db *state.DB, shared *sharedValues) *Readings {
-	table := state.NewTable[string, Hardware](db, "hardware")
+func newReadings(db *state.DB, nodes *Nodes, shared *sharedValues) *Readings {
+	table := state.NewTableBeside[string, Hardware](db, "hardware", nodes.Records())
 	table.CompactWith(shared.compactHardware)
 	return &Readings{table: table}
 }

@@ -26,11 +26,11 @@ type Stage struct {
 func New(db *state.DB) *Stage {
 	shared := newSharedValues()
 	nodes := newNodes(db, shared)
-	readings := newReadings(db, shared)
+	readings := newReadings(db, nodes, shared)
 	return &Stage{
 		Nodes:     nodes,
 		Hardware:  readings,
-		Paths:     newPaths(db, shared),
+		Paths:     newPaths(db, nodes, shared),
 		Addresses: newAddressBook(nodes.table, readings.table),
 		Fleet:     newFleet(readings.table),
 		Census:    newCensus(db, nodes.table),

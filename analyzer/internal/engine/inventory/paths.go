@@ -90,8 +90,8 @@ type Paths struct {
 	probed    int
 }
 
-func newPaths(db *state.DB, shared *sharedValues) *Paths {
-	table := state.NewTable[string, nodePaths](db, "paths")
+func newPaths(db *state.DB, nodes *Nodes, shared *sharedValues) *Paths {
+	table := state.NewTableBeside[string, nodePaths](db, "paths", nodes.Records())
 	table.CompactWith(shared.compactPaths)
 	p := &Paths{table: table, byDeadPeer: state.NewMultiIndex(table, (*nodePaths).deadPeers)}
 	p.byTrouble = state.NewIndex(table, func(n *nodePaths) (bool, bool) { return true, slices.ContainsFunc(n.Paths, Path.IsDead) })

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/entity"
+	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/inventory"
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/state"
 )
 
@@ -33,8 +34,8 @@ type Drops struct {
 	table *state.Table[string, NodeDrops]
 }
 
-func newDrops(db *state.DB) *Drops {
-	d := &Drops{table: state.NewTable[string, NodeDrops](db, "drop")}
+func newDrops(db *state.DB, nodes *inventory.Nodes) *Drops {
+	d := &Drops{table: state.NewTableBeside[string, NodeDrops](db, "drop", nodes.Records())}
 	d.table.ExpireAt(func(n *NodeDrops) time.Time { return n.Drops[len(n.Drops)-1].At.Add(Memory) })
 	return d
 }

@@ -36,7 +36,7 @@ type Stage struct {
 // New adds its tables to a DB.
 func New(db *state.DB, nodes *inventory.Nodes) *Stage {
 	s := &Stage{
-		db: db, Runs: newRuns(db, nodes), Drops: newDrops(db),
+		db: db, Runs: newRuns(db, nodes), Drops: newDrops(db, nodes),
 		placements: state.NewTable[entity.Key, Placement](db, "placement"),
 		failures:   state.NewTable[entity.Key, Failure](db, "failure"),
 		jobOf:      map[entity.Entity]entity.Entity{},

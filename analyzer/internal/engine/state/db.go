@@ -39,8 +39,8 @@ type DB struct {
 	mode   Mode
 	now    time.Time
 	tables []anyTable
-	// queues holds the tables' timers, in the order of the tables.
-	queues [priorities][]tableQueue
+	// timers holds those of each table, in the order of the tables.
+	timers [priorities][]tableTimers
 	// obsolete holds the keys of stored records that no table has.
 	obsolete []string
 	// buffer and taken hold what TakeChanges last returned.
@@ -57,7 +57,7 @@ type anyTable interface {
 	encodeAll(to *encoder) error
 	forgetChanges()
 	moveTimes(move Mover)
-	fire(key string)
+	fireNext(priority Priority)
 }
 
 // New returns a DB without tables.

@@ -6,17 +6,15 @@ import (
 )
 
 // Index finds a table's records by a term. The table keeps it up to date.
-type Index[T comparable, K ~string] struct{ sets map[T]keySet[K] }
-
-// keySet is never empty. Most hold one key, which needs no list.
-type keySet[K ~string] struct {
-	only K
-	many *keyList[K]
+type Index[T comparable, K ~string] struct {
+	numbers *numbering[K]
+	// sets holds no empty one.
+	sets map[T]numberSet
 }
 
 // NewIndex lists each record under one term, or under none if listed is false.
 func NewIndex[T comparable, K ~string, V any](table View[K, V], termOf func(record *V) (term T, listed bool)) Index[T, K] {
-	index := Index[T, K]{map[T]keySet[K]{}}
+	index := Index[T, K]{table.numbering(), map[T]numberSet{}}
 	table.AddIndex(func(key K, before, after *V) {
 		var oldTerm, newTerm T
 		var wasListed, isListed bool
@@ -46,7 +44,7 @@ func NewMultiIndex[T comparable, K ~string, V any](table View[K, V], termsOf fun
 
 // NewListIndex lists each record under a term for each item of a list.
 func NewListIndex[T comparable, K ~string, V, Item any](table View[K, V], listOf func(record *V) []Item, termOf func(Item) T) Index[T, K] {
-	index := Index[T, K]{map[T]keySet[K]{}}
+	index := Index[T, K]{table.numbering(), map[T]numberSet{}}
 	table.AddIndex(func(key K, before, after *V) {
 		var oldList, newList []Item
 		if before != nil {
@@ -69,65 +67,29 @@ func NewListIndex[T comparable, K ~string, V, Item any](table View[K, V], listOf
 }
 
 func (x Index[T, K]) add(term T, key K) {
-	set, found := x.sets[term]
-	switch {
-	case !found:
-		x.sets[term] = keySet[K]{only: key}
-	case set.many != nil:
-		set.many.add(key)
-	case set.only != key:
-		x.sets[term] = keySet[K]{many: &keyList[K]{keys: []K{set.only, key}}}
+	set := x.sets[term]
+	if grown := set.with(x.numbers.find(key)); grown != set {
+		x.sets[term] = grown
 	}
 }
 
 func (x Index[T, K]) remove(term T, key K) {
-	set := x.sets[term]
-	isEmpty := set.only == key
-	if set.many != nil {
-		set.many.remove(key)
-		isEmpty = len(set.many.keys) == 0
-	}
-	if isEmpty {
+	if x.sets[term].without(x.numbers.find(key)).count() == 0 {
 		delete(x.sets, term)
 	}
 }
 
 // Count returns the number of records under a term.
-func (x Index[T, K]) Count(term T) int {
-	switch set, found := x.sets[term]; {
-	case !found:
-		return 0
-	case set.many == nil:
-		return 1
-	default:
-		return len(set.many.keys)
-	}
-}
+func (x Index[T, K]) Count(term T) int { return x.sets[term].count() }
 
 // Each yields the keys under a term in no particular order. It is for loops whose
 // result does not depend on the order, and which leave the table alone.
-func (x Index[T, K]) Each(term T) iter.Seq[K] {
-	return func(yield func(K) bool) {
-		switch set, found := x.sets[term]; {
-		case !found:
-		case set.many == nil:
-			yield(set.only)
-		default:
-			slices.Values(set.many.keys)(yield)
-		}
-	}
-}
+func (x Index[T, K]) Each(term T) iter.Seq[K] { return x.numbers.each(x.sets[term]) }
 
 // Sorted returns the keys under a term.
 func (x Index[T, K]) Sorted(term T) []K {
-	switch set, found := x.sets[term]; {
-	case !found:
-		return nil
-	case set.many == nil:
-		return []K{set.only}
-	default:
-		keys := slices.Clone(set.many.keys)
-		slices.Sort(keys)
-		return keys
-	}
+	set := x.sets[term]
+	keys := slices.AppendSeq(slices.Grow([]K(nil), set.count()), x.numbers.each(set))
+	slices.Sort(keys)
+	return keys
 }

@@ -25,9 +25,12 @@ func (n *note) MoveTimes(move Mover) { move.Times(&n.Due) }
 
 type notes struct {
 	*Table[string, note]
-	db             *DB
-	byOwner, byTag Index[string, string]
-	fired          []string
+	db                 *DB
+	byOwner, byTag     Index[string, string]
+	byOwnerAndPriority NestedIndex[string, bool, string]
+	// drafts is a table beside it.
+	drafts *Table[string, note]
+	fired  []string
 }
 
 func newNotes() *notes {
@@ -36,6 +39,8 @@ func newNotes() *notes {
 	n := &notes{db: db, Table: NewTable[string, note](db, "note")}
 	n.byOwner = NewIndex(n.Table, func(v *note) (string, bool) { return v.Owner, v.Owner != "" })
 	n.byTag = NewMultiIndex(n.Table, func(v *note) []string { return v.Tags })
+	n.byOwnerAndPriority = NewNestedIndex(n.Table, func(v *note) (string, bool) { return v.Owner, v.Low })
+	n.drafts = NewTableBeside[string, note](db, "draft", n.Table)
 	n.SetTimer(Timer[string, note]{
 		Due: func(v *note) time.Time { return v.Due },
 		Priority: func(v *note) Priority {
@@ -56,10 +61,16 @@ func newNotes() *notes {
 func TestTableKeepsStoreIndexesAndTimersInStep(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	word := func() string { return []string{"", "a", "b", "c"}[rng.IntN(4)] }
-	n, stored := newNotes(), map[string][]byte{}
-	for range 2000 {
+	n, stored, drafts := newNotes(), map[string][]byte{}, map[string]note{}
+	for range 4000 {
 		key := word() + word()
-		switch rng.IntN(5) {
+		switch rng.IntN(8) {
+		case 5:
+			drafts[key] = note{Owner: word()}
+			n.drafts.Put(key, drafts[key])
+		case 6, 7:
+			delete(drafts, key)
+			n.drafts.Delete(key)
 		case 0:
 			n.Delete(key)
 		case 1:
@@ -87,6 +98,14 @@ func TestTableKeepsStoreIndexesAndTimersInStep(t *testing.T) {
 			n = restored
 		}
 		n.checkAgainstSearch(t)
+		if diff := gocmp.Diff(drafts, maps.Collect(n.drafts.All())); diff != "" || n.drafts.Len() != len(drafts) {
+			t.Fatalf("the table beside it has %d records: %s", n.drafts.Len(), diff)
+		}
+		keys := slices.Concat(n.Keys(), n.drafts.Keys())
+		slices.Sort(keys)
+		if keys = slices.Compact(keys); !slices.Equal(slices.Sorted(maps.Keys(n.numbers.numbers)), keys) {
+			t.Fatalf("%q have numbers, and the tables have %q", n.numbers.keys, keys)
+		}
 	}
 }
 
@@ -104,6 +123,13 @@ func (n *notes) checkAgainstSearch(t *testing.T) {
 	for _, term := range []string{"a", "b", "c"} {
 		if !slices.Equal(n.byOwner.Sorted(term), owned[term]) || !slices.Equal(n.byTag.Sorted(term), tagged[term]) || n.byTag.Count(term) != len(tagged[term]) {
 			t.Fatalf("under %q are %q and %q, want %q and %q", term, n.byOwner.Sorted(term), n.byTag.Sorted(term), owned[term], tagged[term])
+		}
+		low := slices.DeleteFunc(slices.Clone(owned[term]), func(key string) bool { return !n.Peek(key).Low })
+		nested := n.byOwnerAndPriority
+		if !slices.Equal(nested.Sorted(term), owned[term]) || nested.Has(term) != (owned[term] != nil) ||
+			!slices.Equal(slices.Sorted(nested.Each(term, true)), low) || nested.Count(term, true) != len(low) ||
+			slices.Contains(slices.Collect(nested.Inner(term)), true) != (len(low) > 0) {
+			t.Fatalf("under %q the nested index has %q, want %q, of which %q are low", term, nested.Sorted(term), owned[term], low)
 		}
 	}
 	if !n.db.NextDue().Equal(due) {

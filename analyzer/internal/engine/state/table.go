@@ -3,9 +3,7 @@ package state
 import (
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/text/quickjson"
 )
@@ -26,7 +24,9 @@ type Watcher[K ~string, V any] func(key K, before, after *V)
 type Table[K ~string, V any] struct {
 	db        *DB
 	tableName string
-	rows      map[K]*row[V]
+	numbers   *numbering[K]
+	rows      column[*row[V]]
+	length    int
 	// changed holds the keys of changedRows, some of which may have been deleted.
 	changed     []K
 	changedRows []*row[V]
@@ -36,11 +36,8 @@ type Table[K ~string, V any] struct {
 	compact     func(*V)
 
 	timer  Timer[K, V]
-	queues [priorities]timerQueue
+	queues [priorities]timerQueue[K]
 
-	// last is the row that was last looked up, and lastKey its key. Most look-ups repeat the one before.
-	last    *row[V]
-	lastKey K
 	// none stays the zero value.
 	none V
 
@@ -59,26 +56,39 @@ type View[K ~string, V any] interface {
 	All() iter.Seq2[K, V]
 	AddIndex(index Watcher[K, V])
 	OnChange(listener Watcher[K, V])
+	numbering() *numbering[K]
 }
 
 type row[V any] struct {
-	value   V
+	number  number
 	changed bool
 	deleted bool
-	timer   *timer
+	value   V
 }
 
 // NewTable adds a table to a DB. Its name is part of the stored format. Timers that are due
 // at the same moment fire in the order in which their tables were added.
 func NewTable[K ~string, V any, R Record[V]](db *DB, name string) *Table[K, V] {
-	t := &Table[K, V]{db: db, tableName: name, rows: map[K]*row[V]{}}
+	return newTable[K, V, R](db, name, newNumbering[K]())
+}
+
+// NewTableBeside is NewTable for records that mostly have the keys of another table's. One look-up then serves both.
+func NewTableBeside[K ~string, V any, R Record[V], Other any](db *DB, name string, other View[K, Other]) *Table[K, V] {
+	return newTable[K, V, R](db, name, other.numbering())
+}
+
+func newTable[K ~string, V any, R Record[V]](db *DB, name string, numbers *numbering[K]) *Table[K, V] {
+	t := &Table[K, V]{db: db, tableName: name, numbers: numbers}
 	t.move = func(value *V, move Mover) { R(value).MoveTimes(move) }
-	db.tables = append(db.tables, t)
-	for priority := range db.queues {
-		db.queues[priority] = append(db.queues[priority], tableQueue{&t.queues[priority], t})
+	for priority := range t.queues {
+		t.queues[priority].numbers = numbers
+		db.timers[priority] = append(db.timers[priority], tableTimers{&t.queues[priority].timers, t})
 	}
+	db.tables = append(db.tables, t)
 	return t
 }
+
+func (t *Table[K, V]) numbering() *numbering[K] { return t.numbers }
 
 // AddIndex has a watcher told of every record: as it is restored, and as it changes.
 func (t *Table[K, V]) AddIndex(index Watcher[K, V]) { t.indexes = append(t.indexes, index) }
@@ -90,12 +100,21 @@ func (t *Table[K, V]) OnChange(listener Watcher[K, V]) { t.listeners = append(t.
 // It runs when the record is stored or restored.
 func (t *Table[K, V]) CompactWith(compact func(*V)) { t.compact = compact }
 
-func (t *Table[K, V]) find(key K) *row[V] {
-	if t.last == nil || t.lastKey != key {
-		t.last = t.rows[key]
-		t.lastKey = key
+func (t *Table[K, V]) find(key K) *row[V] { return t.rows.get(t.numbers.find(key)) }
+
+func (t *Table[K, V]) insert(key K) *row[V] {
+	r := &row[V]{number: t.numbers.acquire(key)}
+	t.rows.set(r.number, r)
+	t.length++
+	return r
+}
+
+func (t *Table[K, V]) eachRow(yield func(K, *row[V]) bool) {
+	for _, r := range t.rows {
+		if r != nil && !yield(t.numbers.keyOf(r.number), r) {
+			return
+		}
 	}
-	return t.last
 }
 
 // Get returns a copy of a record, or the zero value.
@@ -119,15 +138,22 @@ func (t *Table[K, V]) Peek(key K) *V {
 func (t *Table[K, V]) Has(key K) bool { return t.find(key) != nil }
 
 // Len returns the number of records.
-func (t *Table[K, V]) Len() int { return len(t.rows) }
+func (t *Table[K, V]) Len() int { return t.length }
 
 // Keys returns all keys, sorted.
-func (t *Table[K, V]) Keys() []K { return slices.Sorted(maps.Keys(t.rows)) }
+func (t *Table[K, V]) Keys() []K {
+	keys := slices.Grow([]K(nil), t.length)
+	for key := range t.eachRow {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}
 
 // All yields copies of all records, in no particular order.
 func (t *Table[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		for key, r := range t.rows {
+		for key, r := range t.eachRow {
 			if !yield(key, r.value) {
 				return
 			}
@@ -154,10 +180,7 @@ func (t *Table[K, V]) Upsert(key K, change func(*V)) {
 		t.update(key, r, &t.before, change, t.listeners)
 		return
 	}
-	r := &row[V]{}
-	t.rows[key] = r
-	t.last = r
-	t.update(key, r, nil, change, t.listeners)
+	t.update(key, t.insert(key), nil, change, t.listeners)
 }
 
 // UpdateUnstored changes those fields of a record that are neither stored with it nor indexed.
@@ -177,7 +200,7 @@ func (t *Table[K, V]) update(key K, r *row[V], before *V, change func(*V), liste
 	}
 	change(&r.value)
 	t.markChanged(key, r)
-	t.schedule(key, r)
+	t.schedule(r)
 	notify(t.indexes, key, before, &r.value)
 	notify(listeners, key, before, &r.value)
 	t.updating = false
@@ -189,13 +212,14 @@ func (t *Table[K, V]) Delete(key K) {
 	if r == nil {
 		return
 	}
-	delete(t.rows, key)
-	t.last = nil
+	t.rows[r.number] = nil
+	t.length--
 	r.deleted = true
 	t.markChanged(key, r)
-	r.timer.stop()
+	t.schedule(r)
 	notify(t.indexes, key, &r.value, nil)
 	notify(t.listeners, key, &r.value, nil)
+	t.numbers.release(r.number)
 }
 
 func notify[K ~string, V any](watchers []Watcher[K, V], key K, before, after *V) {
@@ -216,16 +240,18 @@ func (t *Table[K, V]) name() string      { return t.tableName }
 func (t *Table[K, V]) changedCount() int { return len(t.changed) }
 
 func (t *Table[K, V]) restore(key string, data []byte) error {
-	r := &row[V]{}
+	r := t.find(K(key))
+	if r == nil {
+		r = t.insert(K(key))
+	}
+	r.value = t.none
 	if err := quickjson.Unmarshal(data, &r.value); err != nil {
 		return err
 	}
 	if t.compact != nil {
 		t.compact(&r.value)
 	}
-	t.rows[K(key)] = r
-	t.last = nil
-	t.schedule(K(key), r)
+	t.schedule(r)
 	notify(t.indexes, K(key), nil, &r.value)
 	return nil
 }
@@ -241,7 +267,7 @@ func (t *Table[K, V]) encodeChanged(to *encoder) error {
 
 func (t *Table[K, V]) encodeAll(to *encoder) error {
 	for _, key := range t.Keys() {
-		if err := t.encode(to, key, t.rows[key]); err != nil {
+		if err := t.encode(to, key, t.find(key)); err != nil {
 			return err
 		}
 	}
@@ -279,34 +305,7 @@ func (t *Table[K, V]) forgetChanges() {
 
 // moveTimes tells no listener, since nothing has happened to the records.
 func (t *Table[K, V]) moveTimes(move Mover) {
-	for key, r := range t.rows {
+	for key, r := range t.eachRow {
 		t.update(key, r, &t.before, func(value *V) { t.move(value, move) }, nil)
 	}
-}
-
-// Value is a table with one record.
-type Value[V any] struct{ table *Table[string, V] }
-
-// NewValue adds a table of one record to a DB.
-func NewValue[V any, R Record[V]](db *DB, name string) Value[V] {
-	return Value[V]{NewTable[string, V, R](db, name)}
-}
-
-// Get returns a copy of the record, which starts as the zero value.
-func (v Value[V]) Get() V {
-	value, _ := v.table.Get("")
-	return value
-}
-
-// Update changes the record.
-func (v Value[V]) Update(change func(*V)) { v.table.Upsert("", change) }
-
-// Derive has a function called with the record when it is restored, and when it changes.
-func (v Value[V]) Derive(derive func(V)) {
-	v.table.AddIndex(func(_ string, _, after *V) { derive(*after) })
-}
-
-// SetTimer has fire called when the time that due reads from the record has come.
-func (v Value[V]) SetTimer(due func(*V) time.Time, fire func()) {
-	v.table.SetTimer(Timer[string, V]{Due: due, Fire: func(string) { fire() }})
 }

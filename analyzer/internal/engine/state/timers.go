@@ -1,9 +1,6 @@
 package state
 
-import (
-	"container/heap"
-	"time"
-)
+import "time"
 
 // Priority orders timers that are all due.
 type Priority int
@@ -43,7 +40,7 @@ func (t *Table[K, V]) TakeDue() (keys []K) {
 	for i := range t.queues {
 		queue := &t.queues[i]
 		for t.db.IsDue(queue.next()) {
-			keys = append(keys, K(queue.take()))
+			keys = append(keys, queue.take())
 		}
 	}
 	return keys
@@ -54,40 +51,41 @@ func (t *Table[K, V]) NextDue() time.Time {
 	return Earliest(t.queues[Normal].next(), t.queues[Low].next())
 }
 
-func (t *Table[K, V]) fire(key string) { t.timer.Fire(K(key)) }
+func (t *Table[K, V]) fireNext(priority Priority) { t.timer.Fire(t.queues[priority].take()) }
 
-func (t *Table[K, V]) schedule(key K, r *row[V]) {
+func (t *Table[K, V]) schedule(r *row[V]) {
 	if t.timer.Due == nil {
 		return
 	}
-	due := t.timer.Due(&r.value)
-	if due.IsZero() {
-		r.timer.stop()
-		r.timer = nil
-		return
+	var due time.Time
+	if !r.deleted {
+		due = t.timer.Due(&r.value)
 	}
 	priority := Normal
 	if t.timer.Priority != nil {
 		priority = t.timer.Priority(&r.value)
 	}
-	if r.timer == nil {
-		r.timer = &timer{key: string(key)}
+	for each := range priorities {
+		if each == priority && !due.IsZero() {
+			t.queues[each].set(r.number, due)
+		} else {
+			t.queues[each].stop(r.number)
+		}
 	}
-	r.timer.set(&t.queues[priority], due)
 }
 
-// tableQueue is one table's timers of one priority.
-type tableQueue struct {
-	timers *timerQueue
-	table  anyTable
+// tableTimers is one table's timers of one priority.
+type tableTimers struct {
+	heap  *[]timer
+	table anyTable
 }
 
-// earliest returns the queue whose timer is next due, and when. The time is zero if there is no timer.
-func (db *DB) earliest(priority Priority) (first tableQueue, due time.Time) {
-	for _, queue := range db.queues[priority] {
-		if queue.timers.Len() > 0 && (due.IsZero() || queue.timers.next().Before(due)) {
-			first = queue
-			due = queue.timers.next()
+// earliest returns the table whose timer is next due, and when. The time is zero if there is no timer.
+func (db *DB) earliest(priority Priority) (first anyTable, due time.Time) {
+	for _, timers := range db.timers[priority] {
+		if heap := *timers.heap; len(heap) > 0 && (due.IsZero() || heap[0].due.Before(due)) {
+			first = timers.table
+			due = heap[0].due
 		}
 	}
 	return first, due
@@ -114,84 +112,6 @@ func (db *DB) fireNext(priority Priority) (fired bool) {
 	if !db.IsDue(due) {
 		return false
 	}
-	first.table.fire(first.timers.take())
+	first.fireNext(priority)
 	return true
-}
-
-type timer struct {
-	key string
-	due time.Time
-	// queue is nil while the timer is stopped.
-	queue *timerQueue
-	index int
-}
-
-func (t *timer) set(queue *timerQueue, due time.Time) {
-	if t.queue == queue {
-		if !t.due.Equal(due) {
-			t.due = due
-			heap.Fix(queue, t.index)
-		}
-		return
-	}
-	t.stop()
-	t.due = due
-	heap.Push(queue, t)
-}
-
-func (t *timer) stop() {
-	if t != nil && t.queue != nil {
-		heap.Remove(t.queue, t.index)
-	}
-}
-
-// timerQueue is a heap.
-type timerQueue []*timer
-
-func (q *timerQueue) next() time.Time {
-	if len(*q) == 0 {
-		return time.Time{}
-	}
-	return (*q)[0].due
-}
-
-func (q *timerQueue) take() (key string) {
-	first := (*q)[0]
-	first.stop()
-	return first.key
-}
-
-func (q *timerQueue) Len() int { return len(*q) }
-
-// Less breaks ties by key, so that the order is the same after a restart.
-func (q *timerQueue) Less(i, j int) bool {
-	a, b := (*q)[i], (*q)[j]
-	if order := a.due.Compare(b.due); order != 0 {
-		return order < 0
-	}
-	return a.key < b.key
-}
-
-func (q *timerQueue) Swap(i, j int) {
-	timers := *q
-	timers[i], timers[j] = timers[j], timers[i]
-	timers[i].index = i
-	timers[j].index = j
-}
-
-func (q *timerQueue) Push(element any) {
-	if t, ok := element.(*timer); ok {
-		t.queue = q
-		t.index = len(*q)
-		*q = append(*q, t)
-	}
-}
-
-func (q *timerQueue) Pop() any {
-	last := len(*q) - 1
-	t := (*q)[last]
-	(*q)[last] = nil
-	*q = (*q)[:last]
-	t.queue = nil
-	return t
 }

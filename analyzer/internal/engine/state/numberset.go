@@ -1,0 +1,109 @@
+package state
+
+import (
+	"iter"
+	"slices"
+)
+
+// maxSearched is the longest list that is searched for a number.
+const maxSearched = 16
+
+// numberSet is the records under one term of an index. Most sets have one, which needs no list.
+type numberSet struct {
+	only number
+	many *numberList
+}
+
+func (s numberSet) with(added number) numberSet {
+	switch {
+	case s.many != nil:
+		s.many.add(added)
+	case s.only == noNumber:
+		s.only = added
+	case s.only != added:
+		return numberSet{many: &numberList{numbers: []number{s.only, added}}}
+	}
+	return s
+}
+
+func (s numberSet) without(removed number) numberSet {
+	if s.many != nil {
+		s.many.remove(removed)
+	}
+	if s.only == removed {
+		return numberSet{}
+	}
+	return s
+}
+
+func (s numberSet) count() int {
+	switch {
+	case s.many != nil:
+		return len(s.many.numbers)
+	case s.only != noNumber:
+		return 1
+	}
+	return 0
+}
+
+// each yields the keys of a set.
+func (n *numbering[K]) each(set numberSet) iter.Seq[K] {
+	return func(yield func(K) bool) {
+		if set.only != noNumber {
+			yield(n.keyOf(set.only))
+		}
+		if set.many == nil {
+			return
+		}
+		for _, member := range set.many.numbers {
+			if !yield(n.keyOf(member)) {
+				return
+			}
+		}
+	}
+}
+
+// numberList is a set that keeps its numbers roughly in the order in which they came. Their records lie in memory
+// in that order too, so a loop over thousands waits far less for the memory than it would in a map's order.
+type numberList struct {
+	numbers []number
+	// places is nil until the list has been too long to search.
+	places map[number]int32
+}
+
+func (l *numberList) placeOf(member number) (place int, found bool) {
+	if l.places != nil {
+		known, found := l.places[member]
+		return int(known), found
+	}
+	place = slices.Index(l.numbers, member)
+	return place, place >= 0
+}
+
+func (l *numberList) add(member number) {
+	if _, found := l.placeOf(member); found {
+		return
+	}
+	l.numbers = append(l.numbers, member)
+	if l.places == nil && len(l.numbers) > maxSearched {
+		l.places = map[number]int32{}
+	}
+	for place := len(l.places); l.places != nil && place < len(l.numbers); place++ {
+		l.places[l.numbers[place]] = int32(place)
+	}
+}
+
+// remove puts the last number in the place of the removed one.
+func (l *numberList) remove(member number) {
+	place, found := l.placeOf(member)
+	if !found {
+		return
+	}
+	last := len(l.numbers) - 1
+	l.numbers[place] = l.numbers[last]
+	if l.places != nil {
+		l.places[l.numbers[place]] = int32(place)
+		delete(l.places, member)
+	}
+	l.numbers = l.numbers[:last]
+}
