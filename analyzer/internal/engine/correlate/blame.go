@@ -8,6 +8,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/entity"
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/finding"
+	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/incident"
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/state"
 	"github.com/rdmawatch/rdmawatch/model"
 )
@@ -25,6 +26,8 @@ const (
 // or they single out a node, or they are one finding that names nobody.
 type blame struct {
 	pace state.Value[blamePace]
+	// visited is room for a walk.
+	visited *state.Marks[entity.Key, failure]
 }
 
 type blamePace struct {
@@ -36,7 +39,9 @@ func (b *blamePace) MoveTimes(move state.Mover) {
 	move.Times(&b.LargeAt[state.Normal], &b.LargeAt[state.Low])
 }
 
-func newBlame(db *state.DB) blame { return blame{state.NewValue[blamePace](db, "blame")} }
+func newBlame(db *state.DB, records incident.Table) blame {
+	return blame{state.NewValue[blamePace](db, "blame"), state.NewMarks[failure](records)}
+}
 
 func (blame) name() string { return blameName }
 
@@ -48,7 +53,6 @@ type failure struct {
 	// peer is "" if the error names no other node.
 	peer     string
 	origins  []entity.Entity
-	joints   []*joint
 	span     finding.Span
 	severity model.Severity
 	trusted  bool
@@ -58,13 +62,30 @@ type failure struct {
 	isSettled bool
 	// cause is what this correlator proposes, and formerCause what it did before.
 	cause, formerCause entity.Key
+
+	web *web
+	// joints holds those of its origins, and from and to, which are its reporter's and its peer's.
+	joints      []*joint
+	from, to    *joint
+	usualJoints [3]*joint
+}
+
+// join gives the error the joint of one of its two nodes.
+func (f *failure) join(at *joint) {
+	f.joints = append(f.joints, at)
+	if at.node == f.reporter {
+		f.from = at
+	} else {
+		f.to = at
+	}
 }
 
 // mayFollowExit reports whether a job's exit can cause the error. The kernel and our own probes talk to peers that outlive any job.
 func (f *failure) mayFollowExit() bool { return len(f.origins) > 0 || f.peer == "" }
 
 func (b blame) review(p *pass, changed []entity.Key) {
-	walk := newWebWalk(p)
+	defer b.visited.Clear()
+	walk := newWebWalk(p, b.visited)
 	for _, priority := range []state.Priority{state.Normal, state.Low} {
 		b.reviewWebs(walk, priority, slices.DeleteFunc(slices.Clone(changed), func(key entity.Key) bool { return p.link(key).Priority != priority }))
 	}

@@ -59,7 +59,7 @@ type Stage struct {
 func New(db *state.DB, settings *settings.Settings, nodes *inventory.Stage, fabric *topology.Stage, losses *pathloss.Stage, incidents Incidents) *Stage {
 	s := &Stage{view: newView(db, settings, nodes, fabric, incidents), results: incidents, OnAccused: func(string) {}}
 	s.correlators = []correlator{
-		repairWork{}, jobVerdict{}, peerFault{}, sameHost{}, newPathFault(losses, s.records), newBlame(db),
+		repairWork{}, jobVerdict{}, peerFault{}, sameHost{}, newPathFault(losses, s.records), newBlame(db, s.records),
 		newBackpressure(db, s.records), deadSwitch{}, newTogether(db, s.records),
 	}
 	s.links.SetTimer(state.Timer[entity.Key, Link]{

@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,8 +78,14 @@ func TestWhoStandsOut(t *testing.T) {
 		"ax":                      "", "ax xa": "", "ab bc": "", "ab bc ca": "", "ax bx ay by": "", "ax bx cd ef": "", "ax bx cx de fg hi jk": "", "ab ba bc cb cd dc da ad": "",
 	} {
 		var cluster []*failure
+		joints := map[rune]*joint{}
 		for pair := range strings.FieldsSeq(errs) {
-			cluster = append(cluster, &failure{reporter: pair[:1], peer: pair[1:]})
+			f := &failure{reporter: pair[:1], peer: pair[1:]}
+			for _, node := range pair {
+				joints[node] = cmp.Or(joints[node], &joint{node: string(node)})
+				f.join(joints[node])
+			}
+			cluster = append(cluster, f)
 		}
 		if got := strings.Join(singleOut(cluster), ""); got != want {
 			t.Errorf("%s: got %q, want %q", errs, got, want)

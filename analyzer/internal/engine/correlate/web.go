@@ -5,6 +5,7 @@ import (
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/entity"
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/finding"
+	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/state"
 )
 
 // webWalk finds webs: errors that are joined, over any number of steps, by a node or by the job that printed them.
@@ -12,104 +13,119 @@ type webWalk struct {
 	*pass
 	// limit is the size past which a web is given up.
 	limit int
-	// walks counts the calls of from. visited holds the call that came to each error.
-	walks   int
-	visited map[entity.Key]int
-	nodes   map[string]*joint
+	// current is the web that is being gathered.
+	current *web
+	visited *state.Marks[entity.Key, failure]
 	origins map[entity.Entity]*joint
-	// abandoned holds the calls that found a web past the limit.
-	abandoned map[int]bool
+	// unfinished holds the nodes at which a web was given up.
+	unfinished map[string]bool
+}
+
+// web is the errors that one call of from has come to.
+type web struct {
+	failures []*failure
+	// abandoned is set if it is past the limit, or is joined to a web that is.
+	abandoned bool
 }
 
 // joint is a node or an origin, through which errors are joined.
 type joint struct {
-	// expandedBy is the call of from that has taken its errors, or 0.
-	expandedBy int
+	// node is "" for an origin.
+	node string
+	web  *web
 	// first is room for clusters.
 	first int
 }
 
-func newWebWalk(p *pass) *webWalk {
-	return &webWalk{pass: p, visited: map[entity.Key]int{}, nodes: map[string]*joint{}, origins: map[entity.Entity]*joint{}, abandoned: map[int]bool{}}
+func newWebWalk(p *pass, visited *state.Marks[entity.Key, failure]) *webWalk {
+	return &webWalk{pass: p, visited: visited, origins: map[entity.Entity]*joint{}, unfinished: map[string]bool{}}
 }
 
 // from returns the web of an error, earliest first, or nothing if it has been returned before. It gives up past the limit.
-func (w *webWalk) from(start entity.Key) (web []*failure, complete bool) {
-	if earlier, seen := w.visited[start]; seen {
-		return nil, !w.abandoned[earlier]
+func (w *webWalk) from(start entity.Key) (failures []*failure, complete bool) {
+	if earlier := w.visited.Get(start); earlier != nil {
+		return nil, !earlier.web.abandoned
 	}
-	w.walks++
-	web, _ = w.visit(nil, start)
-	for i := 0; i < len(web); i++ {
-		var within bool
-		web, within = w.expand(web, web[i])
-		if !within {
-			w.abandoned[w.walks] = true
-			return nil, false
-		}
+	w.current = &web{}
+	w.visit(start)
+	for i := 0; i < len(w.current.failures) && !w.current.abandoned; i++ {
+		w.expand(w.current.failures[i])
 	}
-	slices.SortFunc(web, func(a, b *failure) int { return compareBeginnings(a.span.Began, b.span.Began, a.key, b.key) })
-	return web, true
+	if w.current.abandoned {
+		return nil, false
+	}
+	failures = w.current.failures
+	slices.SortFunc(failures, func(a, b *failure) int { return compareBeginnings(a.span.Began, b.span.Began, a.key, b.key) })
+	return failures, true
 }
 
 // expand gives an error its joints, and adds the errors that those join it to.
-func (w *webWalk) expand(web []*failure, f *failure) (_ []*failure, withinLimit bool) {
-	withinLimit = true
-	take := func(key entity.Key) bool {
-		var visitedBy int
-		web, visitedBy = w.visit(web, key)
-		withinLimit = len(web) <= w.limit && !w.abandoned[visitedBy]
-		return withinLimit
-	}
-	// join reports whether the joint's errors are still to be taken.
-	join := func(at *joint) bool {
-		f.joints = append(f.joints, at)
-		withinLimit = withinLimit && !w.abandoned[at.expandedBy]
-		if !withinLimit || at.expandedBy > 0 {
-			return false
-		}
-		at.expandedBy = w.walks
-		return true
-	}
-	f.joints = make([]*joint, 0, 2+len(f.origins))
+func (w *webWalk) expand(f *failure) {
 	for _, origin := range f.origins {
-		if join(jointIn(w.origins, origin)) {
-			w.byOrigin.Each(origin)(take)
-		}
+		f.joints = append(f.joints, w.joinOrigin(origin))
 	}
-	for _, node := range []string{f.reporter, f.peer} {
-		if node == "" || !join(jointIn(w.nodes, node)) {
-			continue
-		}
-		w.byReporter.Each(node)(take)
-		if withinLimit {
-			w.byPeer.Each(node)(take)
-		}
+	if f.reporter != "" && f.from == nil {
+		w.joinNode(f.reporter)
 	}
-	return web, withinLimit
+	if f.peer != "" && f.to == nil {
+		w.joinNode(f.peer)
+	}
 }
 
-func jointIn[K comparable](joints map[K]*joint, key K) *joint {
-	known := joints[key]
-	if known == nil {
-		known = &joint{}
-		joints[key] = known
+func (w *webWalk) joinOrigin(origin entity.Entity) *joint {
+	if known := w.origins[origin]; known != nil {
+		w.meet(known.web)
+		return known
 	}
-	return known
+	w.origins[origin] = &joint{web: w.current}
+	for key := range w.byOrigin.Each(origin) {
+		if w.current.abandoned {
+			break
+		}
+		w.visit(key)
+	}
+	return w.origins[origin]
 }
 
-// visit adds an incident to a web, if it is an error that takes part. It returns the call of from that came to it first, or 0.
-func (w *webWalk) visit(web []*failure, key entity.Key) (_ []*failure, visitedBy int) {
-	if earlier, seen := w.visited[key]; seen {
-		return web, earlier
+// joinNode gives a node's joint to all of its errors, so that none of them comes here again.
+func (w *webWalk) joinNode(node string) {
+	if w.current.abandoned || w.unfinished[node] {
+		w.current.abandoned = true
+		return
+	}
+	at := &joint{node: node, web: w.current}
+	join := func(key entity.Key) (goOn bool) {
+		if f := w.visit(key); f != nil {
+			f.join(at)
+		}
+		return !w.current.abandoned
+	}
+	w.byReporter.Each(node)(join)
+	if !w.current.abandoned {
+		w.byPeer.Each(node)(join)
+	}
+	if w.current.abandoned {
+		w.unfinished[node] = true
+	}
+}
+
+// meet is for a joint or an error that a web has already: this one, or one that was given up.
+func (w *webWalk) meet(other *web) {
+	w.current.abandoned = w.current.abandoned || other.abandoned
+}
+
+// visit adds an incident to the web and returns it, if it is an error that takes part.
+func (w *webWalk) visit(key entity.Key) *failure {
+	if earlier := w.visited.Get(key); earlier != nil {
+		w.meet(earlier.web)
+		return earlier
 	}
 	link, record := w.links.Peek(key), w.records.Peek(key)
 	if !link.Error.IsError || !link.Reviewed || !w.canBeSymptom(record) {
-		return web, 0
+		return nil
 	}
-	w.visited[key] = w.walks
 	f := &failure{
-		key: key, rule: record.Rule, reporter: link.Error.Reporter, peer: link.Error.Peer, origins: record.Origins,
+		web: w.current, key: key, rule: record.Rule, reporter: link.Error.Reporter, peer: link.Error.Peer, origins: record.Origins,
 		span: record.Span, severity: record.Incident.Severity, trusted: record.Trust > finding.Untrusted,
 		formerCause: link.proposalBy(blameName), isSettled: len(link.Proposals) > 0 && link.Proposals[0].Cause == link.Parent,
 	}
@@ -120,15 +136,19 @@ func (w *webWalk) visit(web []*failure, key entity.Key) (_ []*failure, visitedBy
 		f.explained = true
 		f.byFault = !w.links.Peek(cause).Error.IsError
 	}
-	return append(web, f), w.walks
+	f.joints = f.usualJoints[:0]
+	w.visited.Set(key, f)
+	w.current.failures = append(w.current.failures, f)
+	w.current.abandoned = w.current.abandoned || len(w.current.failures) > w.limit
+	return f
 }
 
 // episodes splits errors, which are in order of their beginnings, at each long pause.
 // Those without a date join the others only if there is just one episode to join.
-func episodes(web []*failure) (all [][]*failure) {
+func episodes(failures []*failure) (all [][]*failure) {
 	var undated []*failure
 	var current finding.Span
-	for _, f := range web {
+	for _, f := range failures {
 		switch {
 		case f.span.Clock != finding.Wall:
 			undated = append(undated, f)

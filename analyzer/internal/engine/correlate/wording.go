@@ -80,7 +80,7 @@ func (v *view) onlyPort(node string, named map[entity.PortID]bool) (inventory.Po
 
 // describeUnplaced words errors that single out nobody, with the tests that would.
 func describeUnplaced(group *incident.Group, vars finding.Vars, members []*member) {
-	reporters, peers := map[string]bool{}, map[string]bool{}
+	reporters, peers := make(map[string]bool, len(members)), make(map[string]bool, len(members))
 	for _, m := range members {
 		reporters[m.ends.Reporter] = true
 		peers[m.ends.Peer] = true
@@ -121,7 +121,7 @@ func describeUnplaced(group *incident.Group, vars finding.Vars, members []*membe
 
 // describeTogether words one fault on many nodes. It has had at least so many, of which some may have been forgotten.
 func (v *view) describeTogether(group *incident.Group, vars finding.Vars, members []*member, atLeast int) {
-	owners := map[entity.Entity]bool{}
+	owners := make(map[entity.Entity]bool, len(members))
 	var switches []string
 	for _, m := range members {
 		owners[m.Owner()] = true
