@@ -233,6 +233,50 @@ func TestLargeWebIsAnalysedLessOftenAndAlertsOnce(t *testing.T) {
 	r.expect("opened " + retry)
 }
 
+func TestErrorsThatJoinALargeWebAreFiledAtOnce(t *testing.T) {
+	shapes := map[string]struct {
+		peerOf func(reporter int) int
+		root   string
+	}{
+		"of a job without a suspect": {func(reporter int) int { return reporter + 1 }, retry},
+		"about a suspect":            {func(int) int { return 0 }, retry + " n0"},
+	}
+	for what, shape := range shapes {
+		t.Run(what, func(t *testing.T) {
+			r := newRig(t)
+			for second := range 10 {
+				var errs []model.Event
+				for i := 300*second + 1; i <= 300*(second+1); i++ {
+					errs = append(errs, about(name(i), true, false, failed(i, shape.peerOf(i))))
+				}
+				r.print(errs...)
+				r.wait(time.Second)
+				if roots := r.roots(); !slices.Equal(roots, []string{shape.root}) {
+					t.Fatalf("after %d s there are %d roots", second+1, len(roots))
+				}
+			}
+			r.expectRoots(shape.root)
+			r.expect("opened " + retry)
+		})
+	}
+}
+
+func TestSuspectIsFoundAmongErrorsThatWereFiledAtOnce(t *testing.T) {
+	r := newRig(t)
+	accuse := func(from, to int, peerOf func(reporter int) int) {
+		for i := from; i < to; i++ {
+			r.print(about(name(i), true, false, failed(i, peerOf(i))))
+		}
+		r.wait(time.Second)
+	}
+	accuse(1, 1000, func(reporter int) int { return reporter + 1 })
+	accuse(2000, 4000, func(int) int { return 0 })
+	if roots := r.roots(); !slices.Equal(roots, []string{retry}) {
+		t.Fatalf("before the next analysis there are %d roots", len(roots))
+	}
+	r.expectRoots(retry + " n0")
+}
+
 func TestOperatorCanResolveAGroupOfLinesButNotOfStates(t *testing.T) {
 	r := newCluster(t, 3)
 	r.print(failed(7, 6), failed(8, 6))

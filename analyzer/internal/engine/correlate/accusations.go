@@ -9,8 +9,6 @@ import (
 type accusations struct {
 	pairs map[accusation]bool
 	nodes []involvement
-	// places holds each node's place in nodes.
-	places map[*joint]int
 }
 
 type accusation struct{ from, to *joint }
@@ -23,7 +21,7 @@ type involvement struct {
 }
 
 func newAccusations(failures []*failure) *accusations {
-	a := &accusations{make(map[accusation]bool, len(failures)), make([]involvement, 0, len(failures)), make(map[*joint]int, len(failures))}
+	a := &accusations{make(map[accusation]bool, len(failures)), make([]involvement, 0, len(failures))}
 	for _, f := range failures {
 		if f.from == nil || f.to == nil || a.pairs[accusation{f.from, f.to}] {
 			continue
@@ -42,21 +40,24 @@ func newAccusations(failures []*failure) *accusations {
 
 // placeOf adds a node that is new.
 func (a *accusations) placeOf(node *joint) int {
-	place, known := a.places[node]
-	if !known {
-		place = len(a.nodes)
-		a.places[node] = place
+	if node.place >= len(a.nodes) || a.nodes[node.place].joint != node {
+		node.place = len(a.nodes)
 		a.nodes = append(a.nodes, involvement{joint: node})
 	}
-	return place
+	return node.place
+}
+
+// of returns the zero value for a node that is not involved.
+func (a *accusations) of(node *joint) involvement {
+	if i := slices.IndexFunc(a.nodes, func(known involvement) bool { return known.joint == node }); i >= 0 {
+		return a.nodes[i]
+	}
+	return involvement{}
 }
 
 // accuseAll reports whether each of some nodes has at least so many accusers.
 func (a *accusations) accuseAll(nodes []*joint, least int) bool {
-	return !slices.ContainsFunc(nodes, func(node *joint) bool {
-		place, known := a.places[node]
-		return !known || a.nodes[place].accusers < least
-	})
+	return !slices.ContainsFunc(nodes, func(node *joint) bool { return a.of(node).accusers < least })
 }
 
 // standOut returns the few nodes that have the most counterparts, if those are more than twice as many as
@@ -130,7 +131,7 @@ func (a *accusations) accountForMost(suspects []*joint) bool {
 
 // commonPeer returns the one node that several suspects all accuse, and nobody else. They are then its first victims.
 func (a *accusations) commonPeer(suspects []*joint) (peer *joint) {
-	if len(suspects) < 2 || slices.ContainsFunc(suspects, func(node *joint) bool { return a.nodes[a.places[node]].accused != 1 }) {
+	if len(suspects) < 2 || slices.ContainsFunc(suspects, func(node *joint) bool { return a.of(node).accused != 1 }) {
 		return nil
 	}
 	for pair := range a.pairs {

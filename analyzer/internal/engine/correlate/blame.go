@@ -25,7 +25,8 @@ const (
 // blame takes the errors between nodes that no fault explains. They are a job coming apart after an explained error,
 // or they single out a node, or they are one finding that names nobody.
 type blame struct {
-	pace state.Value[blamePace]
+	pace     state.Value[blamePace]
+	standing standingGroups
 	// visited is room for a walk.
 	visited *state.Marks[entity.Key, failure]
 }
@@ -40,7 +41,7 @@ func (b *blamePace) MoveTimes(move state.Mover) {
 }
 
 func newBlame(db *state.DB, records incident.Table) blame {
-	return blame{state.NewValue[blamePace](db, "blame"), state.NewMarks[failure](records)}
+	return blame{state.NewValue[blamePace](db, "blame"), newStandingGroups(db), state.NewMarks[failure](records)}
 }
 
 func (blame) name() string { return blameName }
@@ -98,15 +99,16 @@ func (b blame) reviewWebs(walk *webWalk, priority state.Priority, changed []enti
 	if largeAt.After(p.db.Now()) {
 		walk.limit = largeWeb
 	}
-	largeErrors := 0
+	var large []*failure
+	var waiting []entity.Key
 	for _, key := range changed {
 		web, complete := walk.from(key)
 		if !complete {
-			p.putOff(key, largeAt)
+			waiting = append(waiting, key)
 			continue
 		}
 		if len(web) > largeWeb {
-			largeErrors += len(web)
+			large = append(large, web...)
 		}
 		for _, episode := range episodes(web) {
 			explainEpisode(p, episode)
@@ -117,10 +119,26 @@ func (b blame) reviewWebs(walk *webWalk, priority state.Priority, changed []enti
 			}
 		}
 	}
-	if largeErrors > 0 {
-		b.pace.Update(func(pace *blamePace) {
-			pace.LargeAt[priority] = p.db.Now().Add(time.Duration(largeErrors) * largeDelayPerError)
-		})
+	b.fileUntil(p, waiting, largeAt)
+	if len(large) > 0 {
+		next := p.db.Now().Add(time.Duration(len(large)) * largeDelayPerError)
+		b.pace.Update(func(pace *blamePace) { pace.LargeAt[priority] = next })
+		b.standing.remember(p, large, next)
+	}
+}
+
+// fileUntil is for errors whose web must wait for its analysis. Of those that a standing group takes, one calls for that.
+func (b blame) fileUntil(p *pass, waiting []entity.Key, analysisAt time.Time) {
+	awaitsAnalysis := map[entity.Key]bool{}
+	for _, key := range waiting {
+		group := b.standing.groupFor(p, key)
+		if group != "" {
+			p.propose(blameName, key, group)
+		}
+		if group == "" || !awaitsAnalysis[group] {
+			p.putOff(key, analysisAt)
+			awaitsAnalysis[group] = true
+		}
 	}
 }
 

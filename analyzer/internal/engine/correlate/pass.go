@@ -143,6 +143,14 @@ func (p *pass) openGroup(rule *rules.Rule, subject entity.Subject) entity.Key {
 	return key
 }
 
+// subjectOf also knows the groups that have no incident yet.
+func (p *pass) subjectOf(key entity.Key) entity.Subject {
+	if group, isNew := p.newGroups[key]; isNew {
+		return group.subject
+	}
+	return p.records.Peek(key).Subject
+}
+
 // putOff has an incident reviewed again at a time, and keeps it from alerting until then.
 func (p *pass) putOff(key entity.Key, until time.Time) {
 	p.links.Update(key, func(l *Link) {

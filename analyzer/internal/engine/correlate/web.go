@@ -33,8 +33,8 @@ type joint struct {
 	// node is "" for an origin.
 	node string
 	web  *web
-	// first is room for clusters.
-	first int
+	// first is room for clusters, and place for newAccusations.
+	first, place int
 }
 
 func newWebWalk(p *pass, visited *state.Marks[entity.Key, failure]) *webWalk {

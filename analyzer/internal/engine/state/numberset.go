@@ -14,6 +14,7 @@ type numberSet struct {
 	many *numberList
 }
 
+// with adds a number that the set lacks, or has just been given.
 func (s numberSet) with(added number) numberSet {
 	switch {
 	case s.many != nil:
@@ -67,29 +68,28 @@ func (n *numbering[K]) each(set numberSet) iter.Seq[K] {
 // in that order too, so a loop over thousands waits far less for the memory than it would in a map's order.
 type numberList struct {
 	numbers []number
-	// places is nil until the list has been too long to search.
+	// places has those of the first numbers. It is filled only for a removal from a list that is too long to search.
 	places map[number]int32
 }
 
 func (l *numberList) placeOf(member number) (place int, found bool) {
-	if l.places != nil {
-		known, found := l.places[member]
-		return int(known), found
+	if l.places == nil && len(l.numbers) <= maxSearched {
+		place = slices.Index(l.numbers, member)
+		return place, place >= 0
 	}
-	place = slices.Index(l.numbers, member)
-	return place, place >= 0
+	if l.places == nil {
+		l.places = make(map[number]int32, len(l.numbers))
+	}
+	for place := len(l.places); place < len(l.numbers); place++ {
+		l.places[l.numbers[place]] = int32(place)
+	}
+	known, found := l.places[member]
+	return int(known), found
 }
 
 func (l *numberList) add(member number) {
-	if _, found := l.placeOf(member); found {
-		return
-	}
-	l.numbers = append(l.numbers, member)
-	if l.places == nil && len(l.numbers) > maxSearched {
-		l.places = map[number]int32{}
-	}
-	for place := len(l.places); l.places != nil && place < len(l.numbers); place++ {
-		l.places[l.numbers[place]] = int32(place)
+	if n := len(l.numbers); n == 0 || l.numbers[n-1] != member {
+		l.numbers = append(l.numbers, member)
 	}
 }
 

@@ -18,8 +18,8 @@ func TestNumberSetIsASetAtAnySize(t *testing.T) {
 		var set numberSet
 		want := map[string]bool{}
 		for range 2000 {
-			if key := strconv.Itoa(random.IntN(size)); random.IntN(2) == 0 {
-				set = set.with(numbers.find(key))
+			if key := strconv.Itoa(random.IntN(size)); random.IntN(2) == 0 && !want[key] {
+				set = set.with(numbers.find(key)).with(numbers.find(key))
 				want[key] = true
 			} else {
 				set = set.without(numbers.find(key))
