@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +31,8 @@ type probePlanner struct {
 	// digests holds that of each node's plan, until the directory changes.
 	digests map[string]string
 	// sentAt holds when each node was last given new routes.
-	sentAt map[string]time.Time
+	sentAt     map[string]time.Time
+	digestRoom bytes.Buffer
 }
 
 func newProbePlanner() *probePlanner {
@@ -69,7 +71,7 @@ func (p *probePlanner) plan(node string, paused bool, has string) *probe.Plan {
 	defer p.mutex.Unlock()
 	if paused {
 		plan := &probe.Plan{Paused: true}
-		plan.Digest = bus.Digest(plan)
+		plan.Digest = bus.Digest(plan, &p.digestRoom)
 		if plan.Digest == has {
 			return nil
 		}
@@ -81,7 +83,7 @@ func (p *probePlanner) plan(node string, paused bool, has string) *probe.Plan {
 		return nil
 	}
 	plan := &probe.Plan{Routes: p.directory.Routes(node)}
-	plan.Digest = bus.Digest(plan)
+	plan.Digest = bus.Digest(plan, &p.digestRoom)
 	p.digests[node] = plan.Digest
 	if plan.Digest == has {
 		return nil

@@ -28,11 +28,12 @@ func (c *Conn) PublishControl(ctx context.Context, message control.Message) (uin
 	return ack.Sequence, nil
 }
 
-// SubscribeHeartbeats hands over heartbeats, one at a time, until stop is called.
+// SubscribeHeartbeats hands over heartbeats, one at a time, until stop is called. handle must not change their lists.
 func (c *Conn) SubscribeHeartbeats(handle func(Heartbeat)) (stop func() error, err error) {
+	cache := newHeartbeatCache(c.subjects)
 	subscription, err := c.nats.Subscribe(c.subjects.allHeartbeats(), func(msg *nats.Msg) {
-		if body, err := c.subjects.decode(msg.Subject, msg.Data); err == nil && body.Heartbeat != nil {
-			handle(*body.Heartbeat)
+		if heartbeat := cache.decode(msg.Subject, msg.Data, time.Now()); heartbeat != nil {
+			handle(*heartbeat)
 		}
 	})
 	if err != nil {

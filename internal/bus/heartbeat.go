@@ -1,11 +1,12 @@
 package bus
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"time"
 
+	"github.com/rdmawatch/rdmawatch/internal/text/quickjson"
 	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/model/probe"
 )
@@ -47,15 +48,16 @@ type RuleSet struct {
 // NewRuleSet returns the rules with their digest. An agent whose own is the same needs to be sent none.
 func NewRuleSet(patterns model.Patterns, site []model.RuleFile) *RuleSet {
 	set := &RuleSet{Patterns: patterns, Site: site}
-	set.Digest = Digest(set)
+	set.Digest = Digest(set, &bytes.Buffer{})
 	return set
 }
 
-// Digest stands for a part of an AgentConfig in heartbeats.
-func Digest[T RuleSet | Learned | probe.Plan](part *T) string {
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(part) // these are plain structs
-	return hex.EncodeToString(hash.Sum(nil)[:12])
+// Digest stands for a part of an AgentConfig in heartbeats. room is for its JSON, and may serve again.
+func Digest[T RuleSet | Learned | probe.Plan](part *T, room *bytes.Buffer) string {
+	room.Reset()
+	_ = quickjson.Write(room, part) // these are plain structs
+	sum := sha256.Sum256(room.Bytes())
+	return hex.EncodeToString(sum[:12])
 }
 
 // Learned is what the analyzer expects of one node.

@@ -4,7 +4,6 @@ package bus
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -33,7 +32,9 @@ type envelope struct {
 
 func (e envelope) encode() ([]byte, error) {
 	e.Format = wireFormat
-	return json.Marshal(e)
+	var body bytes.Buffer
+	err := quickjson.Write(&body, &e)
+	return body.Bytes(), err
 }
 
 // NewerFormatError is about a message from a later version of rdmawatch.
@@ -69,7 +70,7 @@ type incomingEnvelope struct {
 }
 
 // decode checks a body against its subject. NATS lets a client choose where an
-// answer goes, so incomingEnvelope on a subject proves nothing about who sent a message.
+// answer goes, so arriving on a subject proves nothing about who sent a message.
 func (s subjects) decode(subject string, body []byte) (received, error) {
 	data, err := unpack(body)
 	if err != nil {

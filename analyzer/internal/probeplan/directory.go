@@ -50,9 +50,9 @@ type member struct {
 func railOf(p probe.Port) rail       { return rail{p.Subnet, p.Rail} }
 func addressOf(p probe.Port) address { return address{railOf(p), p.Address} }
 
-func memberOf(node string, port *probe.Port) *member {
+func positionOf(node string) uint64 {
 	sum := sha256.Sum256([]byte(node))
-	return &member{binary.BigEndian.Uint64(sum[:]), node, port}
+	return binary.BigEndian.Uint64(sum[:])
 }
 
 func (m *member) hostPort() routing.HostPort {
@@ -73,13 +73,12 @@ func NewDirectory() *Directory {
 	return &Directory{ports: map[string][]probe.Port{}, rings: map[rail][]*member{}, holders: map[address]int{}}
 }
 
-// Set replaces a node's ports, and reports whether they were others.
+// Set replaces a node's ports, and reports whether they were others. It keeps the list, which must not change.
 func (d *Directory) Set(node string, ports []probe.Port) (changed bool) {
 	ports = ports[:min(len(ports), maxPorts)]
 	if slices.Equal(ports, d.ports[node]) {
 		return false
 	}
-	ports = slices.Clone(ports)
 	for _, port := range d.ports[node] {
 		d.rings[railOf(port)] = slices.DeleteFunc(d.rings[railOf(port)], func(m *member) bool { return m.node == node })
 		if len(d.rings[railOf(port)]) == 0 {
@@ -90,8 +89,9 @@ func (d *Directory) Set(node string, ports []probe.Port) (changed bool) {
 			delete(d.holders, addressOf(port))
 		}
 	}
+	position := positionOf(node)
 	for at, port := range ports {
-		joining := memberOf(node, &ports[at])
+		joining := &member{position, node, &ports[at]}
 		i, _ := slices.BinarySearchFunc(d.rings[railOf(port)], joining, compareMembers)
 		d.rings[railOf(port)] = slices.Insert(d.rings[railOf(port)], i, joining)
 		d.holders[addressOf(port)]++
@@ -112,9 +112,13 @@ func routeBetween(own probe.Port, peer string, theirs probe.Port) model.Route {
 
 // Routes returns what a node should probe all the time.
 func (d *Directory) Routes(node string) (routes []model.Route) {
-	for _, own := range d.ports[node] {
-		ring := d.rings[railOf(own)]
-		at, _ := slices.BinarySearchFunc(ring, memberOf(node, &own), compareMembers)
+	ports := d.ports[node]
+	routes = slices.Grow(routes, peersPerPort*len(ports))
+	own := &member{position: positionOf(node), node: node}
+	for i := range ports {
+		own.Port = &ports[i]
+		ring := d.rings[railOf(ports[i])]
+		at, _ := slices.BinarySearchFunc(ring, own, compareMembers)
 		from := ring[at].hostPort()
 		for _, peer := range d.peersOf(ring, at) {
 			to := peer.hostPort()
@@ -132,7 +136,11 @@ func (d *Directory) Routes(node string) (routes []model.Route) {
 // peersOf returns the members that follow one in its ring.
 func (d *Directory) peersOf(ring []*member, at int) (peers []*member) {
 	own := ring[at]
-	for step := 1; step < len(ring) && len(peers) < peersPerPort && d.holders[addressOf(*own.Port)] == 1; step++ {
+	if d.holders[addressOf(*own.Port)] > 1 {
+		return nil
+	}
+	peers = make([]*member, 0, peersPerPort)
+	for step := 1; step < len(ring) && len(peers) < peersPerPort; step++ {
 		if peer := ring[(at+step)%len(ring)]; peer.node != own.node && d.holders[addressOf(*peer.Port)] == 1 {
 			peers = append(peers, peer)
 		}

@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync/atomic"
 )
 
 const serverName = "proof.rdmawatch.invalid"
@@ -45,6 +46,7 @@ func Offer(base *tls.Config, secrets func() []string) (*tls.Config, error) {
 		config = base.Clone()
 	}
 	usual := config.GetCertificate
+	var latest atomic.Pointer[certificate]
 	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 		if hello.ServerName != serverName {
 			if usual == nil {
@@ -52,14 +54,33 @@ func Offer(base *tls.Config, secrets func() []string) (*tls.Config, error) {
 			}
 			return usual(hello)
 		}
-		template := &x509.Certificate{}
-		for _, secret := range secrets() {
-			template.DNSNames = append(template.DNSNames, vouch(public, secret))
+		current := secrets()
+		if known := latest.Load(); known != nil && slices.Equal(known.secrets, current) {
+			return &known.Certificate, nil
 		}
-		der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-		return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}, err
+		made, err := newCertificate(public, private, current)
+		if err != nil {
+			return nil, err
+		}
+		latest.Store(made)
+		return &made.Certificate, nil
 	}
 	return config, nil
+}
+
+// certificate serves all clients until the secrets change.
+type certificate struct {
+	tls.Certificate
+	secrets []string
+}
+
+func newCertificate(public ed25519.PublicKey, private ed25519.PrivateKey, secrets []string) (*certificate, error) {
+	template := &x509.Certificate{}
+	for _, secret := range secrets {
+		template.DNSNames = append(template.DNSNames, vouch(public, secret))
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	return &certificate{tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}, slices.Clone(secrets)}, err
 }
 
 // Demand returns an encrypted connection once the server has given its proof. If it fails, it closes conn.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
@@ -60,6 +61,21 @@ func TestServerProvesEachOfItsSecretsAndStillSpeaksPlainText(t *testing.T) {
 	}
 	if _, err := Demand(t.Context(), dial(), "other"); !errors.Is(err, ErrUnproven) {
 		t.Errorf("with another secret: %v", err)
+	}
+}
+
+func TestProofFollowsAChangeOfTheSecret(t *testing.T) {
+	var secret atomic.Pointer[string]
+	config, err := Offer(nil, func() []string { return []string{*secret.Load()} })
+	testkit.Must(t, err)
+	dial := echo(t, config)
+	for _, current := range []string{"first", "second"} {
+		secret.Store(&current)
+		_, err := Demand(t.Context(), dial(), current)
+		testkit.Must(t, err)
+	}
+	if _, err := Demand(t.Context(), dial(), "first"); !errors.Is(err, ErrUnproven) {
+		t.Errorf("with the former secret: %v", err)
 	}
 }
 

@@ -47,7 +47,7 @@ func (r *reevaluation) MoveTimes(move state.Mover) { move.Times(&r.At) }
 
 func newStates(in Inputs, judge *judge, subjects *Subjects, clues *Clues, acceptances *Acceptances) *States {
 	s := &States{Inputs: in, judge: judge, subjects: subjects, clues: clues, acceptances: acceptances, memo: stateMemo{}, vars: finding.Vars{}}
-	s.conditions = state.NewTable[entity.Key, ActiveCondition](in.DB, "condition")
+	s.conditions = state.NewTableBeside[entity.Key, ActiveCondition](in.DB, "condition", in.Incidents.Records())
 	s.conditions.SetTimer(state.Timer[entity.Key, ActiveCondition]{Due: (*ActiveCondition).dueAt, Fire: s.endHold})
 	s.byOwner = state.NewIndex(s.conditions, func(c *ActiveCondition) (entity.Entity, bool) { return c.owner(), true })
 	s.holders = state.NewIndex(s.conditions, func(c *ActiveCondition) (entity.Key, bool) {

@@ -115,23 +115,27 @@ func (s *Stage) sameMachine(name string, guids []string) (other string) {
 	return other
 }
 
-// guidsOf returns the GUIDs that tell a machine, sorted. An unconfigured function's is zero.
-func guidsOf(ports []model.Port) (guids []string) {
-	for _, port := range ports {
-		if GUIDAddress(port.GUID) != "" {
-			guids = append(guids, port.GUID)
-		}
+func guidsOf(ports []model.Port) []string {
+	guids := make([]string, len(ports))
+	for i := range ports {
+		guids[i] = ports[i].GUID
 	}
-	slices.Sort(guids)
-	return slices.Compact(guids)
+	return tellingGUIDs(guids)
 }
 
 func (h Hardware) guids() []string {
-	ports := make([]model.Port, 0, len(h.Ports))
+	guids := make([]string, 0, len(h.Ports))
 	for i := range h.Ports {
 		if !h.Ports[i].Missing {
-			ports = append(ports, model.Port{GUID: h.Ports[i].GUID})
+			guids = append(guids, h.Ports[i].GUID)
 		}
 	}
-	return guidsOf(ports)
+	return tellingGUIDs(guids)
+}
+
+// tellingGUIDs keeps the GUIDs that tell a machine, sorted. An unconfigured function's is zero.
+func tellingGUIDs(guids []string) []string {
+	guids = slices.DeleteFunc(guids, func(guid string) bool { return GUIDAddress(guid) == "" })
+	slices.Sort(guids)
+	return slices.Compact(guids)
 }
