@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/probeplan"
 	"github.com/rdmawatch/rdmawatch/internal/bus"
 	"github.com/rdmawatch/rdmawatch/model/control"
@@ -18,13 +20,17 @@ import (
 const releaseTimeout = 20 * time.Second
 
 // planGapPerNode spaces a node's plans by the fleet's size, 30 s at 10,000 nodes.
-// While a fleet starts, each node's neighbours would change at every heartbeat.
+// As nodes come and go, their neighbours' plans would otherwise change at every heartbeat.
 const planGapPerNode = 3 * time.Millisecond
+
+// plansPerSecond leaves the stream room for other news: an agent answers each plan with a batch.
+const plansPerSecond = 500
 
 // probePlanner holds what heartbeats say about probes. It is no part of the engine's state: agents repeat it all the time.
 type probePlanner struct {
 	mutex     sync.Mutex
 	directory *probeplan.Directory
+	growth    probeplan.Growth
 	// version counts the changes of the ports in the directory.
 	version  int
 	released map[string]bool
@@ -32,11 +38,15 @@ type probePlanner struct {
 	digests map[string]string
 	// sentAt holds when each node was last given new routes.
 	sentAt     map[string]time.Time
+	pace       *rate.Limiter
 	digestRoom bytes.Buffer
 }
 
 func newProbePlanner() *probePlanner {
-	return &probePlanner{directory: probeplan.NewDirectory(), released: map[string]bool{}, digests: map[string]string{}, sentAt: map[string]time.Time{}}
+	return &probePlanner{
+		directory: probeplan.NewDirectory(), released: map[string]bool{}, digests: map[string]string{}, sentAt: map[string]time.Time{},
+		pace: rate.NewLimiter(plansPerSecond, plansPerSecond),
+	}
 }
 
 func (p *probePlanner) locked(do func()) {
@@ -52,6 +62,7 @@ func (p *probePlanner) setOffer(node string, offer probe.Offer) {
 	changed := p.directory.Set(node, offer.Ports)
 	if changed {
 		p.version++
+		p.growth.Observe(p.directory, time.Now())
 		p.digests = map[string]string{}
 	}
 }
@@ -78,6 +89,9 @@ func (p *probePlanner) plan(node string, paused bool, has string) *probe.Plan {
 		p.sentAt[node] = time.Time{} // routes follow the end of the pause at once
 		return plan
 	}
+	if p.growth.IsUnderWay(time.Now()) || p.pace.Tokens() < 1 {
+		return nil
+	}
 	gap := time.Duration(len(p.sentAt)) * planGapPerNode
 	if has != "" && (p.digests[node] == has || time.Since(p.sentAt[node]) < gap) {
 		return nil
@@ -89,6 +103,7 @@ func (p *probePlanner) plan(node string, paused bool, has string) *probe.Plan {
 		return nil
 	}
 	p.sentAt[node] = time.Now()
+	p.pace.Reserve()
 	return plan
 }
 

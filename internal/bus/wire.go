@@ -4,6 +4,7 @@ package bus
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -32,9 +33,7 @@ type envelope struct {
 
 func (e envelope) encode() ([]byte, error) {
 	e.Format = wireFormat
-	var body bytes.Buffer
-	err := quickjson.Write(&body, &e)
-	return body.Bytes(), err
+	return json.Marshal(e)
 }
 
 // NewerFormatError is about a message from a later version of rdmawatch.

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
 )
@@ -76,6 +78,16 @@ func TestProofFollowsAChangeOfTheSecret(t *testing.T) {
 	}
 	if _, err := Demand(t.Context(), dial(), "first"); !errors.Is(err, ErrUnproven) {
 		t.Errorf("with the former secret: %v", err)
+	}
+}
+
+func TestSilentServerIsNotCalledAnImpostor(t *testing.T) {
+	client, server := net.Pipe()
+	defer server.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if _, err := Demand(ctx, client, "admin"); !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrUnproven) {
+		t.Errorf("got %v", err)
 	}
 }
 
