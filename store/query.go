@@ -45,6 +45,10 @@ func (q Query) wantsKind(k kind) bool {
 	return rightState && (k.root || !q.Roots) && k.severity.Rank() >= q.Severity.Rank() && model.MatchesSignature(q.Signature, k.signature)
 }
 
+func (q Query) wantsEveryKind() bool {
+	return q.All && q.State == "" && !q.Roots && q.Severity.Rank() <= model.Info.Rank() && q.Signature == ""
+}
+
 func (q Query) wants(i model.Incident) bool {
 	named := func(node string) bool { return q.Nodes == nil || q.Nodes[node] }
 	switch {
@@ -81,10 +85,10 @@ func (q Query) unions(x index) (unions []*union) {
 		}
 		unions = append(unions, unionOf(terms...))
 	}
-	kinds := x.terms(kindTerm, kindTerm)
-	all := len(kinds)
-	kinds = slices.DeleteFunc(kinds, func(term string) bool { return !q.wantsKind(parseKind(term)) })
-	if len(kinds) < all || len(unions) == 0 || len(q.Nodes) > manyNodes {
+	if !q.wantsEveryKind() || len(unions) == 0 || len(q.Nodes) > manyNodes {
+		// Each kind that is listed costs a seek.
+		prefix := kindTerm + strings.TrimSuffix(q.Signature, "*")
+		kinds := slices.DeleteFunc(x.terms(prefix, prefix), func(term string) bool { return !q.wantsKind(parseKind(term)) })
 		unions = append(unions, unionOf(kinds...))
 	}
 	if !q.Since.IsZero() && (q.All || q.State == model.Resolved) {
