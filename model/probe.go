@@ -32,6 +32,8 @@ func (r Route) Describe(node string) string {
 // Paths is the state of all that a node probes. A path whose state is unknown is left out.
 type Paths struct {
 	Paths []Path `json:"paths"`
+	// Interval is the time between two probes of a path. Agents of the first release leave it out.
+	Interval time.Duration `json:"interval,omitempty"`
 }
 
 // Path is the state of one probed route.

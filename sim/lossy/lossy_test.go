@@ -1,10 +1,13 @@
 package lossy
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rdmawatch/rdmawatch/internal/testkit"
+	"github.com/rdmawatch/rdmawatch/model"
 	"github.com/rdmawatch/rdmawatch/rules"
 )
 
@@ -41,6 +44,24 @@ func TestScenariosThatInviteAWrongPlace(t *testing.T) {
 		isMissed := func(f *Fault) bool { return !outcome.IsRight(f) }
 		if len(outcome.Wrong) > 0 || slices.ContainsFunc(outcome.Faults, isMissed) {
 			t.Errorf("%s: told %q, and wrongly %q", name, outcome.Told, outcome.Wrong)
+		}
+	}
+}
+
+func TestSeverityFollowsTheLossAtAnyIntervalOfProbes(t *testing.T) {
+	catalogue, err := rules.New(nil)
+	testkit.Must(t, err)
+	for _, c := range []struct {
+		interval time.Duration
+		loss     float64
+		want     model.Severity
+	}{{tick, 0.02, model.Warning}, {10 * time.Second, 0.1, model.Critical}} {
+		w := newWorld(catalogue, Shapes()[3], Static, c.interval, rand.New(rand.NewPCG(1, 19)))
+		w.links[0].loss = c.loss
+		w.play(4 * time.Minute)
+		found := w.located()
+		if len(found) != 1 || found[0].Severity != c.want {
+			t.Errorf("a loss of %v, probed every %s, gives %+v", c.loss, c.interval, found)
 		}
 	}
 }

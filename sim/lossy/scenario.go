@@ -63,7 +63,7 @@ func (o Outcome) IsRight(f *Fault) bool { return f.Named || f.InGroup && o.Routi
 func Run(catalogue *rules.Catalogue, shapes []Shape, seed uint64) Outcome {
 	random := rand.New(rand.NewPCG(seed, 19))
 	outcome := Outcome{Shape: pick(random, shapes...), Routing: pick(random, Static, Static, Adaptive, ECMP)}
-	w := newWorld(catalogue, outcome.Shape, outcome.Routing, random)
+	w := newWorld(catalogue, outcome.Shape, outcome.Routing, time.Second, random)
 	w.noise = pick(random, 0, 1e-6, 1e-5, 5e-5)
 	count := pick(random, 0, 1, 1, 2)
 	outcome.IsHealthy = count == 0 && w.noise <= 1e-6 && random.IntN(4) > 0

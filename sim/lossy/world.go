@@ -56,6 +56,8 @@ func (p *path) route() model.Route {
 type world struct {
 	*tree
 	routing Routing
+	// interval is the time between two probes of a path.
+	interval time.Duration
 	// random decides the scenario, and luck the fate of packets. So the same faults come whatever tests the engine asks for.
 	random, luck *rand.Rand
 	replay       *analyzer.Replay
@@ -94,8 +96,8 @@ type appointment struct {
 	do func()
 }
 
-func newWorld(catalogue *rules.Catalogue, shape Shape, routing Routing, random *rand.Rand) *world {
-	w := &world{tree: newTree(shape, random), routing: routing, random: random, byName: map[string]*host{}, admin: &host{name: sweeper}}
+func newWorld(catalogue *rules.Catalogue, shape Shape, routing Routing, interval time.Duration, random *rand.Rand) *world {
+	w := &world{tree: newTree(shape, random), routing: routing, interval: interval, random: random, byName: map[string]*host{}, admin: &host{name: sweeper}}
 	w.luck = rand.New(rand.NewPCG(random.Uint64(), 0))
 	w.start = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
 	w.replay = analyzer.NewReplay(catalogue, w.start)
@@ -118,7 +120,7 @@ func newWorld(catalogue *rules.Catalogue, shape Shape, routing Routing, random *
 	plans := w.replay.PlanProbes(offers)
 	for _, h := range w.hosts {
 		for _, route := range plans[h.name] {
-			offset := time.Duration(random.Int64N(int64(time.Second)))
+			offset := time.Duration(random.Int64N(int64(interval)))
 			h.paths = append(h.paths, &path{from: h, to: w.byName[route.Peer], flow: random.Uint64(), nextAt: offset, reportedAt: -reportInterval})
 		}
 		w.sendPaths(h)
@@ -146,7 +148,7 @@ func (w *world) sendTables() {
 }
 
 func (w *world) sendPaths(h *host) {
-	paths := &model.Paths{}
+	paths := &model.Paths{Interval: w.interval}
 	for _, p := range h.paths {
 		state := model.Path{Route: p.route()}
 		if p.isDead() {
@@ -194,14 +196,14 @@ func (w *world) probe(p *path) {
 	wasDead := p.isDead()
 	waited, worked := w.write(p, 0)
 	p.hasLost = p.hasLost || waited > 0
-	p.nextAt += waited + time.Second
+	p.nextAt += waited + w.interval
 	switch {
 	case worked && p.failures == 1:
 		waited += tries * ackTimer
 	case !worked && p.failures == 0:
-		p.nextAt -= time.Second
+		p.nextAt -= w.interval
 	case !worked:
-		p.nextAt += time.Duration(min(p.failures, 4)) * time.Second
+		p.nextAt += time.Duration(min(p.failures, 4)) * w.interval
 	}
 	p.failures++
 	if worked {

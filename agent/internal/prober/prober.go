@@ -159,7 +159,7 @@ func (p *Prober) Run(ctx context.Context) {
 		p.leases.expire(time.Now())
 		if paths := p.pathStates(); !slices.Equal(paths, sent) || resend && len(paths) > 0 {
 			sent = paths
-			p.emit(ctx, model.Event{Paths: &model.Paths{Paths: paths}})
+			p.emit(ctx, model.Event{Paths: &model.Paths{Paths: paths, Interval: p.options.Interval}})
 		}
 		select {
 		case <-ctx.Done():

@@ -204,7 +204,7 @@ func (s *stages) resolveDemoted(node string, before inventory.Ports) {
 }
 
 func (s *stages) applyPaths(node string, paths *model.Paths, at time.Time) {
-	if troubled := s.inventory.Paths.Apply(node, paths.Paths, len(s.inventory.Hardware.Of(node).Ports)); !troubled {
+	if troubled := s.inventory.Paths.Apply(node, paths, len(s.inventory.Hardware.Of(node).Ports)); !troubled {
 		return
 	}
 	s.nodeChanged(node, at)

@@ -3,6 +3,7 @@ package inventory
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/state"
 	"github.com/rdmawatch/rdmawatch/model"
@@ -54,8 +55,21 @@ func IsUsableRoute(route model.Route) bool {
 	return model.ValidNodeName(route.Peer) && route.Device == state.Tidy(route.Device) && route.PeerDevice == state.Tidy(route.PeerDevice)
 }
 
+const day = 24 * time.Hour
+
 type nodePaths struct {
 	Paths []Path `json:"paths"`
+	// Interval is the time between two probes of a path, or 0 if the agent has not told it.
+	Interval time.Duration `json:"interval,omitempty"`
+}
+
+// probesPerDay is how often each path is probed. Whole numbers add up to the same in any order.
+func (n *nodePaths) probesPerDay() int64 {
+	const usual, shortest = time.Second, time.Millisecond
+	if n == nil || n.Interval <= 0 {
+		return int64(day / usual)
+	}
+	return int64(day / min(max(n.Interval, shortest), day))
 }
 
 func (*nodePaths) MoveTimes(state.Mover) {}
@@ -87,7 +101,9 @@ type Paths struct {
 	byDeadPeer state.Index[string, string]
 	// byTrouble lists the nodes that have a dead path, under true.
 	byTrouble state.Index[bool, string]
-	probed    int
+	// probed counts the fleet's paths, and probesPerDay the probes on all of them.
+	probed       int
+	probesPerDay int64
 }
 
 func newPaths(db *state.DB, nodes *Nodes, shared *sharedValues) *Paths {
@@ -95,7 +111,11 @@ func newPaths(db *state.DB, nodes *Nodes, shared *sharedValues) *Paths {
 	table.CompactWith(shared.compactPaths)
 	p := &Paths{table: table, byDeadPeer: state.NewMultiIndex(table, (*nodePaths).deadPeers)}
 	p.byTrouble = state.NewIndex(table, func(n *nodePaths) (bool, bool) { return true, slices.ContainsFunc(n.Paths, Path.IsDead) })
-	table.AddIndex(func(_ string, before, after *nodePaths) { p.probed += after.probedCount() - before.probedCount() })
+	table.AddIndex(func(_ string, before, after *nodePaths) {
+		was, is := before.probedCount(), after.probedCount()
+		p.probed += is - was
+		p.probesPerDay += int64(is)*after.probesPerDay() - int64(was)*before.probesPerDay()
+	})
 	return p
 }
 
@@ -104,6 +124,19 @@ func (p *Paths) Troubled() []string { return p.byTrouble.Sorted(true) }
 
 // ProbedCount returns how many paths the fleet probes.
 func (p *Paths) ProbedCount() int { return p.probed }
+
+// ProbesPerSecond returns how often a node probes each of its paths.
+func (p *Paths) ProbesPerSecond(node string) float64 {
+	return float64(p.table.Peek(node).probesPerDay()) / day.Seconds()
+}
+
+// MeanProbesPerSecond returns how often the fleet probes a path on average.
+func (p *Paths) MeanProbesPerSecond() float64 {
+	if p.probed == 0 {
+		return float64(new(nodePaths).probesPerDay()) / day.Seconds()
+	}
+	return float64(p.probesPerDay) / float64(p.probed) / day.Seconds()
+}
 
 // IsProbing reports whether a port probes any path.
 func (p *Paths) IsProbing(node, device string, port int) bool {
@@ -130,16 +163,16 @@ func (p *Paths) Of(node string) []Path {
 }
 
 // Import adds paths from a store of an earlier format.
-func (p *Paths) Import(node string, paths []Path) { p.table.Put(node, nodePaths{paths}) }
+func (p *Paths) Import(node string, paths []Path) { p.table.Put(node, nodePaths{Paths: paths}) }
 
 // Apply takes the state of all that a node with so many ports probes. It reports whether a path is dead, or was.
-func (p *Paths) Apply(node string, states []model.Path, ports int) (troubled bool) {
+func (p *Paths) Apply(node string, report *model.Paths, ports int) (troubled bool) {
 	before := p.Of(node)
 	paths := slices.Clone(before)
 	for i := range paths {
 		paths[i].Probed = false
 	}
-	for _, reported := range states {
+	for _, reported := range report.Paths {
 		i := slices.IndexFunc(paths, func(known Path) bool { return known.follows(reported.Route) })
 		if i < 0 && IsUsableRoute(reported.Route) {
 			i = len(paths)
@@ -157,7 +190,7 @@ func (p *Paths) Apply(node string, states []model.Path, ports int) (troubled boo
 		excess--
 		return true
 	})
-	p.table.Put(node, nodePaths{paths})
+	p.table.Put(node, nodePaths{paths, report.Interval})
 	return slices.ContainsFunc(before, Path.IsDead) || slices.ContainsFunc(paths, Path.IsDead)
 }
 

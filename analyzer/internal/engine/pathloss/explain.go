@@ -97,7 +97,7 @@ func (e *explanation) estimateBackground() float64 {
 	if 4*paths < e.paths.ProbedCount() {
 		return e.background
 	}
-	sent := float64(max(paths, 1)) * window.Seconds() * probesPerSecond
+	sent := float64(max(paths, 1)) * window.Seconds() * e.paths.MeanProbesPerSecond()
 	return min(max(float64(lossy)/sent, minBackground), maxBackground)
 }
 

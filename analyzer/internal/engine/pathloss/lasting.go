@@ -53,7 +53,7 @@ func findMoment(samples []*sample, least int) (ended time.Duration, found bool) 
 }
 
 // lasts reports whether the fault is still there: its paths are dead, or its next losses are not long overdue.
-func (l *location) lasts() bool {
+func (l *location) lasts(probesPerSecond float64) bool {
 	const overdue = 8
 	latest := memory
 	for _, s := range l.explained {

@@ -19,8 +19,6 @@ var (
 const (
 	maxRate    = 0.98
 	guessCount = len(onsets) * len(lossRates)
-	// probesPerSecond is the agents' default. With another, all loss rates seem higher or lower alike.
-	probesPerSecond = 1
 	// The paths over one fault do not lose alike: some cross it both ways, and no guess is exact.
 	// Their rates are taken to follow a gamma distribution of this shape, which spreads by about half.
 	likeness = 3

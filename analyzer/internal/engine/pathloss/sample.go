@@ -16,8 +16,9 @@ type sample struct {
 	hosts [2]routing.Host
 	path  routing.Path
 	// isProbed is set if it is probed all the time, and not only on demand.
-	isProbed bool
-	isDead   bool
+	isProbed        bool
+	probesPerSecond float64
+	isDead          bool
 	// losses holds how long ago each that the agent reported was, and aims how long ago each test was asked for.
 	losses, aims []time.Duration
 	tests        []test
@@ -98,7 +99,7 @@ func (s *sample) outcome() outcome {
 	if s.isProbed {
 		from := s.unreported()
 		for period, until := range onsets {
-			seen.sent[period] = max(until-from, 0).Seconds() * probesPerSecond
+			seen.sent[period] = max(until-from, 0).Seconds() * s.probesPerSecond
 			from = max(from, until)
 		}
 	}

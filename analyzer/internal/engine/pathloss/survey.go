@@ -65,7 +65,7 @@ func (v *survey) sampleOf(e ends) *sample {
 	if v.byEnds[e] != nil || !hasFrom || !hasTo || v.isAway(e.From.Node) || v.isAway(e.To.Node) {
 		return v.byEnds[e]
 	}
-	s := &sample{ends: e, hosts: [2]routing.Host{from, to}}
+	s := &sample{ends: e, hosts: [2]routing.Host{from, to}, probesPerSecond: v.paths.ProbesPerSecond(e.From.Node)}
 	v.fabric.Trace(from, to, &s.path)
 	s.isProbed = slices.ContainsFunc(v.paths.Of(e.From.Node), func(p inventory.Path) bool { return p.Probed && p.Route() == e.From.RouteTo(e.To) })
 	v.byEnds[e] = s

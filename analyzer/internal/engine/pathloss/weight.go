@@ -125,7 +125,7 @@ func (v *survey) weighAt(c *candidate, share float64) weight {
 // quietTermsAt returns what a path without news adds to each guess's score.
 func (v *survey) quietTermsAt(share float64) *perGuess {
 	if v.quietTerms[share] == nil {
-		quiet := newLikelihood((&sample{isProbed: true}).outcome(), v.background)
+		quiet := newLikelihood((&sample{isProbed: true, probesPerSecond: v.paths.MeanProbesPerSecond()}).outcome(), v.background)
 		quiet.allowFor(nil, v.background)
 		terms := &perGuess{}
 		for g, ratio := range quiet.ratios {
