@@ -3,8 +3,9 @@ package pathloss
 import (
 	"slices"
 
-	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/entity"
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/routing"
+	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/state"
+	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/trend"
 )
 
 const (
@@ -13,54 +14,45 @@ const (
 	dominance = 10
 )
 
-// portOf returns the port under which a link's incidents and counters are filed.
-func (s *Stage) portOf(link routing.Part) entity.Entity {
-	first := s.Map().Cable(link).Ends[0]
-	owner, port, _ := s.Topology.PortWithGUID(first.GUID, first.Port)
-	return owner.WithPort(port.ID)
+// counters tells links apart by the errors that their ends have counted.
+type counters struct {
+	db     *state.DB
+	trend  *trend.Stage
+	places places
 }
 
 // errorsOn returns how many packets the two ends of a link have lately counted as damaged or discarded.
-func (s *Stage) errorsOn(link routing.Part) (errors uint64) {
-	rises := s.Trend.RisesOf(s.portOf(link))
+func (c counters) errorsOn(link routing.Part) (errors uint64) {
+	rises := c.trend.RisesOf(c.places.portOf(link))
 	for _, counter := range []string{"port_rcv_errors", "symbol_error", "port_xmit_discards"} {
-		sum, _ := rises.Sum(counter, s.DB.Now(), memory)
+		sum, _ := rises.Sum(counter, c.db.Now(), memory)
 		errors += sum
 	}
 	return errors
 }
 
-// linksOf returns those of some parts, each once.
-func (s *Stage) linksOf(parts []routing.Part) (links []routing.Part) {
-	for _, part := range parts {
-		links = append(links, s.Map().LinksOf(part)...)
-	}
-	slices.SortFunc(links, func(a, b routing.Part) int { return a.Index - b.Index })
-	return slices.Compact(links)
-}
-
-// narrowByCounters returns the links or the switch whose counters stand out among parts that probes cannot tell apart, or nil.
-func (s *Stage) narrowByCounters(l *location, found []*location) []routing.Part {
-	links := s.linksOf(l.parts)
+// narrow returns the links or the switch whose counters stand out among parts that probes cannot tell apart, or nil.
+func (c counters) narrow(l *location, found []*location) []routing.Part {
+	links := c.places.linksOf(l.parts)
 	size := len(links)
 	// The errors of a narrower fault's links are that fault's, and say nothing of this one.
 	for _, other := range found {
-		if theirs := s.linksOf(other.parts); len(theirs) < size {
+		if theirs := c.places.linksOf(other.parts); len(theirs) < size {
 			links = slices.DeleteFunc(links, func(link routing.Part) bool { return slices.Contains(theirs, link) })
 		}
 	}
 	errors := map[routing.Part]uint64{}
 	var worst uint64
 	for _, link := range links {
-		errors[link] = s.errorsOn(link)
+		errors[link] = c.errorsOn(link)
 		worst = max(worst, errors[link])
 	}
 	bad := slices.DeleteFunc(slices.Clone(links), func(link routing.Part) bool { return errors[link] < max(minErrors, worst/dominance) })
 	if len(bad) == 0 || len(bad) == len(links) {
 		return nil
 	}
-	for _, shared := range s.Map().SwitchesOf(bad[0]) {
-		own := s.Map().LinksOf(shared)
+	for _, shared := range c.places.Map().SwitchesOf(bad[0]) {
+		own := c.places.Map().LinksOf(shared)
 		hasAll := !slices.ContainsFunc(bad, func(link routing.Part) bool { return !slices.Contains(own, link) })
 		if hasAll && len(bad) > 1 && 2*len(bad) > len(own) {
 			return []routing.Part{shared}

@@ -64,12 +64,12 @@ func (s *Stage) LocateErrors(errs []Error) (found bool) {
 // place leaves out the errors whose rail or route is unknown.
 func (s *Stage) place(errs []Error) (placed []*placedError) {
 	for _, e := range errs {
-		rails := s.railsBetween(e.Reporter, e.Peer)
+		rails := s.places.railsBetween(e.Reporter, e.Peer)
 		if len(rails) != 1 {
 			continue
 		}
 		next := &placedError{ends: rails[0]}
-		if s.trace(next.ends, &next.path); next.path.IsTraced {
+		if s.places.trace(next.ends, &next.path); next.path.IsTraced {
 			placed = append(placed, next)
 		}
 	}
@@ -107,14 +107,14 @@ func chanceOf(fabric *routing.Map, part routing.Part, errs []*placedError) float
 }
 
 func (s *Stage) raiseForErrors(parts []routing.Part, errs []*placedError, total int) {
-	f := s.findingAt(parts)
-	f.Verdict.Summary = "Packets may be lost on " + s.list(parts, " or on ") + ", which the routes of the jobs' errors have in common"
+	f := s.wording.findingAt(parts)
+	f.Verdict.Summary = "Packets may be lost on " + s.wording.list(parts, " or on ") + ", which the routes of the jobs' errors have in common"
 	f.Verdict.ExplainsOnly = nil
-	f.Verdict.NextSteps = s.stepsFor(parts, errs[0].ends)
+	f.Verdict.NextSteps = s.wording.stepsFor(parts, errs[0].ends)
 	f.Count = 1
 	text := fmt.Sprintf("%d of %d errors cross it by the saved routes, the first being %s", len(errs), total, errs[0].ends)
 	f.Evidence = []model.Evidence{{Source: "routes", Text: text}}
 	key := s.freeKey(f)
-	s.faults.Put(key, fault{Parts: s.namesOf(parts), Probed: s.namesOf(parts)})
+	s.faults.Put(key, fault{Parts: s.places.namesOf(parts), Probed: s.places.namesOf(parts)})
 	s.Incidents.Raise(key, f)
 }

@@ -34,22 +34,6 @@ func (f *fault) MoveTimes(move state.Mover) { move.Times(&f.ForgetAt) }
 
 func (f *fault) lasts() bool { return f.ForgetAt.IsZero() }
 
-func (s *Stage) namesOf(parts []routing.Part) (names []routing.Name) {
-	for _, part := range parts {
-		names = append(names, s.Map().Name(part))
-	}
-	return names
-}
-
-func (s *Stage) partsNamed(names []routing.Name) (parts []routing.Part) {
-	for _, name := range names {
-		if part, found := s.Map().Find(name); found {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
 // publish opens, rewords and ends the incidents, and returns how many locations have one.
 func (s *Stage) publish(found []*location) (told int) {
 	unmatched := slices.DeleteFunc(s.faults.Keys(), func(key entity.Key) bool {
@@ -65,7 +49,7 @@ func (s *Stage) publish(found []*location) (told int) {
 	found = slices.DeleteFunc(slices.Clone(found), func(l *location) bool { return !l.isClear() || l.score < keepScore })
 	keys := make([]entity.Key, len(found))
 	// A fault stays with the incident that names the same part, or else with one whose place overlaps its own.
-	for _, widen := range []func([]routing.Part) []routing.Part{slices.Clone[[]routing.Part], s.linksOf} {
+	for _, widen := range []func([]routing.Part) []routing.Part{slices.Clone[[]routing.Part], s.places.linksOf} {
 		for i, l := range found {
 			if at := s.indexOfOverlap(unmatched, widen(l.parts), widen); at >= 0 && keys[i] == "" {
 				keys[i] = unmatched[at]
@@ -99,7 +83,7 @@ func (s *Stage) publish(found []*location) (told int) {
 func (s *Stage) mayLast(key entity.Key, likely []routing.Part) bool {
 	known, _ := s.faults.Get(key)
 	present := slices.DeleteFunc(slices.Clone(known.Witnesses), s.isAway)
-	return 2*len(present) < len(known.Witnesses) || slices.ContainsFunc(s.partsNamed(known.Probed), func(part routing.Part) bool { return slices.Contains(likely, part) })
+	return 2*len(present) < len(known.Witnesses) || slices.ContainsFunc(s.places.partsNamed(known.Probed), func(part routing.Part) bool { return slices.Contains(likely, part) })
 }
 
 func (s *Stage) anyFaultLasts() bool {
@@ -114,7 +98,7 @@ func (s *Stage) anyFaultLasts() bool {
 func (s *Stage) indexOfOverlap(keys []entity.Key, parts []routing.Part, widen func([]routing.Part) []routing.Part) int {
 	return slices.IndexFunc(keys, func(key entity.Key) bool {
 		known, _ := s.faults.Get(key)
-		return slices.ContainsFunc(widen(s.partsNamed(known.Probed)), func(part routing.Part) bool { return slices.Contains(parts, part) })
+		return slices.ContainsFunc(widen(s.places.partsNamed(known.Probed)), func(part routing.Part) bool { return slices.Contains(parts, part) })
 	})
 }
 
@@ -122,15 +106,15 @@ func (s *Stage) indexOfOverlap(keys []entity.Key, parts []routing.Part, widen fu
 func (s *Stage) raise(key entity.Key, l *location, found []*location) {
 	told := telling{location: l, parts: l.parts}
 	if len(l.parts) > 1 || l.parts[0].IsGroup() {
-		told.narrow(s.narrowByCounters(l, found))
+		told.narrow(s.counters.narrow(l, found))
 	}
-	f := s.findingOf(told)
+	f := s.wording.findingOf(told)
 	if key == "" {
 		key = s.freeKey(f)
 	}
 	known, _ := s.faults.Get(key)
 	next := fault{
-		Parts: s.namesOf(told.parts), Probed: s.namesOf(l.parts),
+		Parts: s.places.namesOf(told.parts), Probed: s.places.namesOf(l.parts),
 		Verdict: state.Digest(f.Verdict.Summary + string(f.Verdict.Severity) + string(f.Verdict.Confidence)),
 	}
 	record := s.Incidents.Get(key)
@@ -182,8 +166,8 @@ func (s *Stage) Has(key entity.Key) bool { return s.faults.Has(key) }
 // Ports returns the ports under which the links of a fault's place are filed. isExact is set if it names just those links.
 func (s *Stage) Ports(key entity.Key) (ports []entity.Entity, isExact bool) {
 	known, _ := s.faults.Get(key)
-	for _, link := range s.linksOf(s.partsNamed(known.Parts)) {
-		ports = append(ports, s.portOf(link))
+	for _, link := range s.places.linksOf(s.places.partsNamed(known.Parts)) {
+		ports = append(ports, s.places.portOf(link))
 	}
 	return ports, !slices.ContainsFunc(known.Parts, func(name routing.Name) bool { return name.Kind == routing.Uplinks || name.Kind == routing.Switches })
 }
@@ -194,34 +178,10 @@ type End struct{ Node, Device string }
 // LiesBetween reports whether packets between two nodes may cross a fault.
 func (s *Stage) LiesBetween(key entity.Key, a, b End) bool {
 	known, _ := s.faults.Get(key)
-	parts := s.partsNamed(known.Probed)
+	parts := s.places.partsNamed(known.Probed)
 	var path routing.Path
-	return slices.ContainsFunc(s.railsBetween(a, b), func(rail ends) bool {
-		s.trace(rail, &path)
+	return slices.ContainsFunc(s.places.railsBetween(a, b), func(rail ends) bool {
+		s.places.trace(rail, &path)
 		return slices.ContainsFunc(parts, path.Crosses)
 	})
-}
-
-// trace takes two ports that the map has.
-func (s *Stage) trace(e ends, path *routing.Path) {
-	from, _ := s.Map().Host(e.From)
-	to, _ := s.Map().Host(e.To)
-	s.Map().Trace(from, to, path)
-}
-
-// railsBetween returns the pairs of ports that two ends may have used. Unless both devices are known, a rail joins those of one name.
-func (s *Stage) railsBetween(a, b End) (rails []ends) {
-	ours, theirs := s.portsOf(a), s.portsOf(b)
-	for _, from := range ours {
-		for _, to := range theirs {
-			if from.Device == to.Device && from.Port == to.Port || len(ours) == 1 && len(theirs) == 1 {
-				rails = append(rails, ends{from, to})
-			}
-		}
-	}
-	return rails
-}
-
-func (s *Stage) portsOf(end End) []routing.HostPort {
-	return slices.DeleteFunc(s.Map().PortsOf(end.Node), func(port routing.HostPort) bool { return end.Device != "" && port.Device != end.Device })
 }

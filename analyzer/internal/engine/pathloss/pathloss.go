@@ -50,6 +50,10 @@ func (s *schedule) MoveTimes(move state.Mover) { move.Times(&s.ReviewAt, &s.Revi
 // Stage is the stage. Until some switch is known, it does nothing.
 type Stage struct {
 	Inputs
+	places   places
+	counters counters
+	wording  wording
+
 	reports  *state.Table[string, pathReports]
 	faults   *state.Table[entity.Key, fault]
 	schedule state.Value[schedule]
@@ -61,10 +65,13 @@ type Stage struct {
 func New(in Inputs) *Stage {
 	s := &Stage{
 		Inputs:   in,
+		places:   places{in.Topology},
 		reports:  state.NewTable[string, pathReports](in.DB, "path-reports"),
 		faults:   state.NewTable[entity.Key, fault](in.DB, "path-fault"),
 		schedule: state.NewValue[schedule](in.DB, "path-review"),
 	}
+	s.counters = counters{in.DB, in.Trend, s.places}
+	s.wording = wording{in, s.places, s.counters}
 	s.reports.ExpireAt(func(p *pathReports) time.Time { return p.ForgetAt })
 	s.faults.ExpireAt(func(f *fault) time.Time { return f.ForgetAt })
 	s.schedule.SetTimer(func(due *schedule) time.Time { return due.ReviewAt }, s.review)
@@ -72,7 +79,7 @@ func New(in Inputs) *Stage {
 }
 
 // Map returns the fabric as it is now.
-func (s *Stage) Map() *routing.Map { return s.Topology.Routes.Map() }
+func (s *Stage) Map() *routing.Map { return s.places.Map() }
 
 func (s *Stage) isAway(name string) bool {
 	node, _ := s.Inventory.Nodes.Get(name)
@@ -174,7 +181,7 @@ func (s *Stage) markSteady(found []*location) (hasMoved bool) {
 	before := s.schedule.Get().Found
 	var names []routing.Name
 	for _, l := range found {
-		own := s.namesOf(l.parts)
+		own := s.places.namesOf(l.parts)
 		l.isSteady = !slices.ContainsFunc(own, func(name routing.Name) bool { return !slices.Contains(before, name) })
 		if l.isClear() && l.score >= keepScore {
 			names = append(names, own...)

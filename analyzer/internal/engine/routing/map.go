@@ -46,19 +46,26 @@ type Host struct {
 type fabricSwitch struct {
 	name  string
 	table Table
-	// linkAt holds the link on each port that leads to another switch. links lists them, the dead ones too.
-	linkAt map[byte]int
-	links  []int
+	// links lists those to other switches, the dead ones too.
+	links []int
 	// hops holds by its number where each port leads. Tracing a fleet's paths reads little else, so it is kept small.
 	hops  []hop
 	hosts []Host
 	group int
 }
 
-// hop is a link that is up, and the switch at its far end. The zero value leads nowhere.
+// linkAt returns the link on a port, if that leads to another switch.
+func (s *fabricSwitch) linkAt(port int) (link int, found bool) {
+	if port < 0 || port >= len(s.hops) {
+		return 0, false
+	}
+	return int(s.hops[port].link), s.hops[port].isCabled
+}
+
+// hop is a link, and the switch at its far end. The zero value leads nowhere.
 type hop struct {
-	link, next int32
-	isUp       bool
+	link, next     int32
+	isCabled, isUp bool
 }
 
 type link struct {
@@ -92,7 +99,7 @@ func NewMap(cables []model.SweptCable, tableOf func(guid string) Table) *Map {
 		if !known {
 			index = len(m.switches)
 			m.byName[end.Name] = index
-			m.switches = append(m.switches, fabricSwitch{name: end.Name, table: tableOf(end.GUID), linkAt: map[byte]int{}})
+			m.switches = append(m.switches, fabricSwitch{name: end.Name, table: tableOf(end.GUID)})
 			m.hasTables = m.hasTables || len(m.switches[index].table.Ports) > 0
 		}
 		return index
@@ -114,9 +121,8 @@ func (m *Map) addLink(l link) {
 		m.switches[end].links = append(m.switches[end].links, len(m.links))
 		if port := l.cable.Ends[i].Port; port >= 0 && port < model.NoPort {
 			at := &m.switches[end]
-			at.linkAt[byte(port)] = len(m.links)
 			at.hops = append(at.hops, make([]hop, max(port+1-len(at.hops), 0))...)
-			at.hops[port] = hop{int32(len(m.links)), int32(l.across(end)), l.isUp()}
+			at.hops[port] = hop{int32(len(m.links)), int32(l.across(end)), true, l.isUp()}
 		}
 	}
 	m.links = append(m.links, l)

@@ -86,7 +86,7 @@ func (m *Map) Find(name Name) (Part, bool) {
 	switch {
 	case !found:
 	case name.Kind == Link:
-		index, found = m.switches[index].linkAt[byte(name.Port)]
+		index, found = m.switches[index].linkAt(name.Port)
 	case name.Kind != Switch:
 		index = m.switches[index].group
 	}
