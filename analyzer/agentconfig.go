@@ -21,7 +21,7 @@ type briefer struct {
 	// ruleSet is ruleSetSource as agents get it.
 	ruleSet       *bus.RuleSet
 	ruleSetSource *rules.Catalogue
-	digestRoom    bytes.Buffer
+	digestBuffer  bytes.Buffer
 }
 
 func newBriefer(s *Service) *briefer { return &briefer{service: s, heartbeats: newHeartbeatQueue()} }
@@ -134,7 +134,7 @@ func (b *briefer) agentConfig(request *configRequest, ruleSet *bus.RuleSet) bus.
 		config.Rules = ruleSet
 	}
 	config.Probes = b.service.probes.plan(has.Node, request.probesPaused, has.PlanDigest)
-	request.learned.Digest = bus.Digest(&request.learned, &b.digestRoom)
+	request.learned.Digest = bus.Digest(&request.learned, &b.digestBuffer)
 	if request.learned.Digest != has.LearnedDigest {
 		config.Learned = &request.learned
 	}

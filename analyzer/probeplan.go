@@ -37,9 +37,9 @@ type probePlanner struct {
 	// digests holds that of each node's plan, until the directory changes.
 	digests map[string]string
 	// sentAt holds when each node was last given new routes.
-	sentAt     map[string]time.Time
-	pace       *rate.Limiter
-	digestRoom bytes.Buffer
+	sentAt       map[string]time.Time
+	pace         *rate.Limiter
+	digestBuffer bytes.Buffer
 }
 
 func newProbePlanner() *probePlanner {
@@ -82,14 +82,16 @@ func (p *probePlanner) plan(node string, paused bool, has string) *probe.Plan {
 	defer p.mutex.Unlock()
 	if paused {
 		plan := &probe.Plan{Paused: true}
-		plan.Digest = bus.Digest(plan, &p.digestRoom)
+		plan.Digest = bus.Digest(plan, &p.digestBuffer)
 		if plan.Digest == has {
 			return nil
 		}
-		p.sentAt[node] = time.Time{} // routes follow the end of the pause at once
+		p.sentAt[node] = time.Time{} // the plan that ends the pause needs no gap
 		return plan
 	}
-	if p.growth.IsUnderWay(time.Now()) || p.pace.Tokens() < 1 {
+	// An agent offers no port until it has a plan, so one without routes must never wait.
+	hasPorts := p.directory.Has(node)
+	if hasPorts && (p.growth.IsUnderWay(time.Now()) || p.pace.Tokens() < 1) {
 		return nil
 	}
 	gap := time.Duration(len(p.sentAt)) * planGapPerNode
@@ -97,13 +99,15 @@ func (p *probePlanner) plan(node string, paused bool, has string) *probe.Plan {
 		return nil
 	}
 	plan := &probe.Plan{Routes: p.directory.Routes(node)}
-	plan.Digest = bus.Digest(plan, &p.digestRoom)
+	plan.Digest = bus.Digest(plan, &p.digestBuffer)
 	p.digests[node] = plan.Digest
 	if plan.Digest == has {
 		return nil
 	}
-	p.sentAt[node] = time.Now()
-	p.pace.Reserve()
+	if hasPorts {
+		p.sentAt[node] = time.Now()
+		p.pace.Reserve()
+	}
 	return plan
 }
 

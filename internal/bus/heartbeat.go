@@ -52,11 +52,11 @@ func NewRuleSet(patterns model.Patterns, site []model.RuleFile) *RuleSet {
 	return set
 }
 
-// Digest stands for a part of an AgentConfig in heartbeats. room is for its JSON, and may serve again.
-func Digest[T RuleSet | Learned | probe.Plan](part *T, room *bytes.Buffer) string {
-	room.Reset()
-	_ = quickjson.Write(room, part) // these are plain structs
-	sum := sha256.Sum256(room.Bytes())
+// Digest stands for a part of an AgentConfig in heartbeats. It overwrites a buffer, which may serve again.
+func Digest[T RuleSet | Learned | probe.Plan](part *T, buffer *bytes.Buffer) string {
+	buffer.Reset()
+	_ = quickjson.Write(buffer, part) // these are plain structs
+	sum := sha256.Sum256(buffer.Bytes())
 	return hex.EncodeToString(sum[:12])
 }
 

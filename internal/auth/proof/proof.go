@@ -102,7 +102,7 @@ func Demand(ctx context.Context, conn net.Conn, secret string) (net.Conn, error)
 	if err := client.HandshakeContext(ctx); err != nil {
 		_ = conn.Close() // the handshake's error is the one to tell
 		if ctx.Err() != nil {
-			return nil, fmt.Errorf("the server has not answered in time: %w", ctx.Err())
+			return nil, fmt.Errorf("gave up waiting for the server's proof: %w", ctx.Err())
 		}
 		// The addresses would make each try's error a new one.
 		if op, ok := errors.AsType[*net.OpError](err); ok {

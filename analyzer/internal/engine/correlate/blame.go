@@ -27,7 +27,7 @@ const (
 type blame struct {
 	pace     state.Value[blamePace]
 	standing standingGroups
-	// visited is room for a walk.
+	// visited is empty between two walks.
 	visited *state.Marks[entity.Key, failure]
 }
 
@@ -127,7 +127,8 @@ func (b blame) reviewWebs(walk *webWalk, priority state.Priority, changed []enti
 	}
 }
 
-// fileUntil is for errors whose web must wait for its analysis. Of those that a standing group takes, one calls for that.
+// fileUntil is for errors whose web must wait for its analysis. Only one of those that a standing group takes
+// is put off, which is enough to start the analysis.
 func (b blame) fileUntil(p *pass, waiting []entity.Key, analysisAt time.Time) {
 	awaitsAnalysis := map[entity.Key]bool{}
 	for _, key := range waiting {

@@ -125,7 +125,7 @@ func (v *view) hasLostEverySwitch(owner entity.Entity, rule string) bool {
 		return false
 	}
 	var switches []string
-	for key := range v.byOwner.Each(owner, incident.Sort{Rule: rule}) {
+	for key := range v.byOwner.Each(owner, incident.Class{Rule: rule}) {
 		if record := v.record(key); record.Incident.Ongoing {
 			switches = state.Union(switches, 2, endsOfCable(&record)...)
 		}

@@ -164,9 +164,9 @@ func (p *pass) explainersOn(owner entity.Entity, signature string) iter.Seq[*rul
 }
 
 func (p *pass) candidates(rule *rules.Rule, symptom *incident.Record, on side) iter.Seq[entity.Key] {
-	sort := incident.Sort{Rule: rule.ID}
-	if p.byOwner.Count(on.owner, sort) <= maxCandidates {
-		return p.byOwner.Each(on.owner, sort)
+	class := incident.Class{Rule: rule.ID}
+	if p.byOwner.Count(on.owner, class) <= maxCandidates {
+		return p.byOwner.Each(on.owner, class)
 	}
 	port := on.port
 	if !on.isPeer && port.IsZero() {

@@ -15,7 +15,7 @@ type standingGroups struct {
 	table *state.Table[entity.Key, standingGroup]
 }
 
-// standingGroup takes the errors of one rule and trust that touch a suspect, or that a job without one prints.
+// standingGroup takes the errors of one rule and trust that touch a suspect, or that a job without a suspect prints.
 type standingGroup struct {
 	Group    entity.Key `json:"group"`
 	ForgetAt time.Time  `json:"forget_at"`
@@ -65,7 +65,7 @@ func (s standingGroups) remember(p *pass, failures []*failure, until time.Time) 
 	}
 }
 
-// groupFor returns the group that would have taken a new error at the last analysis, or "".
+// groupFor returns the group of a new error's suspect or job, or "".
 func (s standingGroups) groupFor(p *pass, key entity.Key) entity.Key {
 	record, link := p.records.Peek(key), p.links.Peek(key)
 	if len(link.Proposals) > 0 {

@@ -33,7 +33,7 @@ type joint struct {
 	// node is "" for an origin.
 	node string
 	web  *web
-	// first is room for clusters, and place for newAccusations.
+	// first is a working value of clusters, and place one of newAccusations.
 	first, place int
 }
 

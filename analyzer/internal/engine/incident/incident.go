@@ -24,11 +24,11 @@ const (
 // Table holds the records. Other stages may read, index and watch it, but change it only through the Stage.
 type Table = state.View[entity.Key, Record]
 
-// OwnerIndex finds the records on a node or switch, and among them those of one sort.
-type OwnerIndex = state.NestedIndex[entity.Entity, Sort, entity.Key]
+// OwnerIndex finds the records on a node or switch, and among them those of one class.
+type OwnerIndex = state.NestedIndex[entity.Entity, Class, entity.Key]
 
-// Sort is the incidents of one rule: either its groups, or all others.
-type Sort struct {
+// Class is the incidents of one rule: either its groups, or all others.
+type Class struct {
 	Rule    string
 	IsGroup bool
 }
@@ -49,7 +49,7 @@ type Stage struct {
 func New(db *state.DB, gate func(owner entity.Entity) inventory.Gate) *Stage {
 	s := &Stage{db: db, gate: gate, Planner: noWork{}, records: state.NewTable[entity.Key, Record](db, "incident")}
 	s.records.SetTimer(state.Timer[entity.Key, Record]{Due: (*Record).dueAt, Priority: (*Record).Priority, Fire: s.fire})
-	s.byOwner = state.NewNestedIndex(s.records, func(r *Record) (entity.Entity, Sort) { return r.Owner(), Sort{r.Rule, r.Subject.IsGroup()} })
+	s.byOwner = state.NewNestedIndex(s.records, func(r *Record) (entity.Entity, Class) { return r.Owner(), Class{r.Rule, r.Subject.IsGroup()} })
 	s.byID = state.NewIndex(s.records, func(r *Record) (string, bool) { return r.ID, true })
 	s.Changes = newChanges(db, s.records)
 	return s

@@ -53,14 +53,16 @@ func findMoment(samples []*sample, least int) (ended time.Duration, found bool) 
 }
 
 // lasts reports whether the fault is still there: its paths are dead, or its next losses are not long overdue.
-func (l *location) lasts(probesPerSecond float64) bool {
+func (l *location) lasts() bool {
 	const overdue = 8
 	latest := memory
+	var probesPerSecond float64
 	for _, s := range l.explained {
 		if s.isDead {
 			return true
 		}
 		latest = min(latest, s.lastLoss())
+		probesPerSecond += s.probesPerSecond / float64(len(l.explained))
 	}
 	lossesPerSecond := l.guess.lossRate() * l.share * float64(l.crossing) * probesPerSecond
 	return len(l.explained) > 0 && (latest-2*reportInterval).Seconds()*lossesPerSecond < overdue

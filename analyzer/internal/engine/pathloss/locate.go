@@ -65,7 +65,7 @@ func (v *survey) locate() (found, hints []*location) {
 	for _, l := range found {
 		l.needsControls = l.guess.lossRate() < leastExcess*elsewhere
 	}
-	isVoid := func(l *location) bool { return len(l.parts) == 0 || !l.lasts(v.paths.MeanProbesPerSecond()) }
+	isVoid := func(l *location) bool { return len(l.parts) == 0 || !l.lasts() }
 	return slices.DeleteFunc(found, isVoid), slices.DeleteFunc(e.hints(), isVoid)
 }
 

@@ -41,7 +41,7 @@ func (n *numbering[K]) remember(latest number) {
 	}
 }
 
-// keyOf returns a key that is about to be looked up.
+// keyOf returns a number's key, and makes it recent, since its record is usually looked up next.
 func (n *numbering[K]) keyOf(known number) K {
 	n.remember(known)
 	return n.keys[known]

@@ -14,7 +14,7 @@ type numberSet struct {
 	many *numberList
 }
 
-// with adds a number that the set lacks, or has just been given.
+// with adds a number that the set lacks. Adding the same one twice in a row does no harm.
 func (s numberSet) with(added number) numberSet {
 	switch {
 	case s.many != nil:
@@ -68,7 +68,7 @@ func (n *numbering[K]) each(set numberSet) iter.Seq[K] {
 // in that order too, so a loop over thousands waits far less for the memory than it would in a map's order.
 type numberList struct {
 	numbers []number
-	// places has those of the first numbers. It is filled only for a removal from a list that is too long to search.
+	// places tells where each number stands. It catches up with the list only at a removal, if that is too long to search.
 	places map[number]int32
 }
 
