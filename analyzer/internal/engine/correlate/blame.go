@@ -66,9 +66,10 @@ type failure struct {
 
 	web *web
 	// joints holds those of its origins, and from and to, which are its reporter's and its peer's.
-	joints      []*joint
-	from, to    *joint
-	usualJoints [3]*joint
+	joints   []*joint
+	from, to *joint
+	// firstJoints spares most errors a list of their own.
+	firstJoints [3]*joint
 }
 
 // join gives the error the joint of one of its two nodes.

@@ -33,11 +33,11 @@ func (c sameHost) review(p *pass, changed []entity.Key) {
 		if rule == nil || cause.Subject.IsGroup() {
 			continue
 		}
-		for present := range p.byOwner.Inner(cause.Owner()) {
-			term := ownedRule{cause.Owner(), present.Rule}
-			if !present.IsGroup && slices.Contains(rule.Explains, present.Rule) && !listed[term] {
+		for present := range p.rulesOn(cause.Owner()) {
+			term := ownedRule{cause.Owner(), present}
+			if slices.Contains(rule.Explains, present) && !listed[term] {
 				listed[term] = true
-				symptoms = slices.AppendSeq(symptoms, p.byOwner.Each(term.owner, present))
+				symptoms = slices.AppendSeq(symptoms, p.byOwner.Each(term.owner, incident.Class{Rule: present}))
 			}
 		}
 	}
@@ -154,9 +154,9 @@ func (p *pass) bestFault(key entity.Key, symptom *incident.Record, on side) (bes
 // explainersOn yields the rules that can explain a signature, and have an incident on a node or switch.
 func (p *pass) explainersOn(owner entity.Entity, signature string) iter.Seq[*rules.Rule] {
 	return func(yield func(*rules.Rule) bool) {
-		for present := range p.byOwner.Inner(owner) {
-			rule := p.settings.Rule(present.Rule)
-			if !present.IsGroup && rule != nil && slices.Contains(rule.Explains, signature) && !yield(rule) {
+		for present := range p.rulesOn(owner) {
+			rule := p.settings.Rule(present)
+			if rule != nil && slices.Contains(rule.Explains, signature) && !yield(rule) {
 				return
 			}
 		}

@@ -143,12 +143,13 @@ func (p *pass) openGroup(rule *rules.Rule, subject entity.Subject) entity.Key {
 	return key
 }
 
-// subjectOf also knows the groups that have no incident yet.
-func (p *pass) subjectOf(key entity.Key) entity.Subject {
-	if group, isNew := p.newGroups[key]; isNew {
-		return group.subject
+// identityOf returns an incident's rule and subject, also for a group that has no incident yet.
+func (p *pass) identityOf(key entity.Key) groupIdentity {
+	if identity, isNew := p.newGroups[key]; isNew {
+		return identity
 	}
-	return p.records.Peek(key).Subject
+	known := p.records.Peek(key)
+	return groupIdentity{p.settings.Rule(known.Rule), known.Subject}
 }
 
 // putOff has an incident reviewed again at a time, and keeps it from alerting until then.

@@ -109,8 +109,8 @@ func (c pathFault) joinLinks(p *pass, key entity.Key) {
 	ports, isExact := c.losses.Ports(key)
 	var dropped entity.Key
 	for _, port := range ports {
-		for present := range p.byOwner.Inner(port.Owner()) {
-			other := entity.Subject{Entity: port}.Key(present.Rule)
+		for present := range p.rulesOn(port.Owner()) {
+			other := entity.Subject{Entity: port}.Key(present)
 			record := p.record(other)
 			switch drop := p.settings.Drop(); {
 			case other == key || record.ID == "" || !p.canBeSymptom(&record):

@@ -156,10 +156,7 @@ func (p publisher) tallyWhenDue(key entity.Key, busy bool) {
 
 // tally brings a root up to date with its symptoms, and them with it.
 func (p publisher) tally(key entity.Key) {
-	identity, isNew := p.newGroups[key]
-	if known := p.record(key); !isNew {
-		identity = groupIdentity{p.settings.Rule(known.Rule), known.Subject}
-	}
+	identity := p.identityOf(key)
 	if identity.rule == nil {
 		return
 	}

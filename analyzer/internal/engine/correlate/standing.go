@@ -40,14 +40,14 @@ func (t standingTerm) key() entity.Key {
 	return t.on.Key() + entity.Key(" "+t.rule+" "+strconv.FormatBool(t.trusted))
 }
 
-// remember takes the errors of a web, earliest first, with their causes. It holds until the next analysis, at a time.
+// remember takes the errors of a web, earliest first, with their causes. until is when the next analysis may run.
 func (s standingGroups) remember(p *pass, failures []*failure, until time.Time) {
 	subjects := map[entity.Key]entity.Subject{}
 	groups := map[standingTerm]entity.Key{}
 	for _, f := range failures {
 		subject, known := subjects[f.cause]
 		if !known {
-			subject = p.subjectOf(f.cause)
+			subject = p.identityOf(f.cause).subject
 			subjects[f.cause] = subject
 		}
 		switch subject.Group.Kind {

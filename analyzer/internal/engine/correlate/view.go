@@ -2,6 +2,7 @@ package correlate
 
 import (
 	"cmp"
+	"iter"
 	"time"
 
 	"github.com/rdmawatch/rdmawatch/analyzer/internal/engine/entity"
@@ -99,6 +100,17 @@ func (v *view) record(key entity.Key) incident.Record {
 func (v *view) link(key entity.Key) Link {
 	link, _ := v.links.Get(key)
 	return link
+}
+
+// rulesOn yields the rules that have an incident other than a group on a node or switch, in no particular order.
+func (v *view) rulesOn(owner entity.Entity) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for class := range v.byOwner.Inner(owner) {
+			if !class.IsGroup && !yield(class.Rule) {
+				return
+			}
+		}
+	}
 }
 
 func (v *view) parentOf(key entity.Key) entity.Key { return v.links.Peek(key).Parent }

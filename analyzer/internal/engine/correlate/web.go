@@ -30,7 +30,7 @@ type web struct {
 
 // joint is a node or an origin, through which errors are joined.
 type joint struct {
-	// node is "" for an origin.
+	// A node's joint has its name, and an origin's the web that came to it first.
 	node string
 	web  *web
 	// first is a working value of clusters, and place one of newAccusations.
@@ -93,7 +93,7 @@ func (w *webWalk) joinNode(node string) {
 		w.current.abandoned = true
 		return
 	}
-	at := &joint{node: node, web: w.current}
+	at := &joint{node: node}
 	join := func(key entity.Key) (goOn bool) {
 		if f := w.visit(key); f != nil {
 			f.join(at)
@@ -136,7 +136,7 @@ func (w *webWalk) visit(key entity.Key) *failure {
 		f.explained = true
 		f.byFault = !w.links.Peek(cause).Error.IsError
 	}
-	f.joints = f.usualJoints[:0]
+	f.joints = f.firstJoints[:0]
 	w.visited.Set(key, f)
 	w.current.failures = append(w.current.failures, f)
 	w.current.abandoned = w.current.abandoned || len(w.current.failures) > w.limit

@@ -55,7 +55,12 @@ func IsUsableRoute(route model.Route) bool {
 	return model.ValidNodeName(route.Peer) && route.Device == state.Tidy(route.Device) && route.PeerDevice == state.Tidy(route.PeerDevice)
 }
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// usualInterval is taken for an agent that does not tell its own.
+	usualInterval = time.Second
+	minInterval   = time.Millisecond
+)
 
 type nodePaths struct {
 	Paths []Path `json:"paths"`
@@ -65,11 +70,10 @@ type nodePaths struct {
 
 // probesPerDay is how often each path is probed. Whole numbers add up to the same in any order.
 func (n *nodePaths) probesPerDay() int64 {
-	const usual, shortest = time.Second, time.Millisecond
 	if n == nil || n.Interval <= 0 {
-		return int64(day / usual)
+		return int64(day / usualInterval)
 	}
-	return int64(day / min(max(n.Interval, shortest), day))
+	return int64(day / min(max(n.Interval, minInterval), day))
 }
 
 func (*nodePaths) MoveTimes(state.Mover) {}
@@ -133,7 +137,7 @@ func (p *Paths) ProbesPerSecond(node string) float64 {
 // MeanProbesPerSecond returns how often the fleet probes a path on average.
 func (p *Paths) MeanProbesPerSecond() float64 {
 	if p.probed == 0 {
-		return float64(new(nodePaths).probesPerDay()) / day.Seconds()
+		return 1 / usualInterval.Seconds()
 	}
 	return float64(p.probesPerDay) / float64(p.probed) / day.Seconds()
 }

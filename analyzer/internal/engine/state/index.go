@@ -15,6 +15,12 @@ type Index[T comparable, K ~string] struct {
 // NewIndex lists each record under one term, or under none if listed is false.
 func NewIndex[T comparable, K ~string, V any](table View[K, V], termOf func(record *V) (term T, listed bool)) Index[T, K] {
 	index := Index[T, K]{table.numbering(), map[T]numberSet{}}
+	followTerm(table, termOf, index.add, index.remove)
+	return index
+}
+
+// followTerm calls remove and add whenever a record leaves or gets a term.
+func followTerm[T comparable, K ~string, V any](table View[K, V], termOf func(record *V) (term T, listed bool), add, remove func(term T, key K)) {
 	table.AddIndex(func(key K, before, after *V) {
 		var oldTerm, newTerm T
 		var wasListed, isListed bool
@@ -28,13 +34,12 @@ func NewIndex[T comparable, K ~string, V any](table View[K, V], termOf func(reco
 			return
 		}
 		if wasListed {
-			index.remove(oldTerm, key)
+			remove(oldTerm, key)
 		}
 		if isListed {
-			index.add(newTerm, key)
+			add(newTerm, key)
 		}
 	})
-	return index
 }
 
 // NewMultiIndex lists each record under any number of terms.

@@ -20,25 +20,17 @@ type branch[Inner comparable] struct {
 // NewNestedIndex lists each record under one term and one inner term.
 func NewNestedIndex[T, Inner comparable, K ~string, V any](table View[K, V], termsOf func(record *V) (T, Inner)) NestedIndex[T, Inner, K] {
 	index := NestedIndex[T, Inner, K]{table.numbering(), map[T][]branch[Inner]{}}
-	table.AddIndex(func(key K, before, after *V) {
-		var oldTerm, newTerm T
-		var oldInner, newInner Inner
-		if before != nil {
-			oldTerm, oldInner = termsOf(before)
-		}
-		if after != nil {
-			newTerm, newInner = termsOf(after)
-		}
-		if before != nil && after != nil && oldTerm == newTerm && oldInner == newInner {
-			return
-		}
-		if before != nil {
-			index.remove(oldTerm, oldInner, index.numbers.find(key))
-		}
-		if after != nil {
-			index.add(newTerm, newInner, index.numbers.find(key))
-		}
-	})
+	type terms struct {
+		outer T
+		inner Inner
+	}
+	bothOf := func(record *V) (both terms, listed bool) {
+		both.outer, both.inner = termsOf(record)
+		return both, true
+	}
+	add := func(both terms, key K) { index.add(both.outer, both.inner, index.numbers.find(key)) }
+	remove := func(both terms, key K) { index.remove(both.outer, both.inner, index.numbers.find(key)) }
+	followTerm(table, bothOf, add, remove)
 	return index
 }
 
