@@ -277,6 +277,21 @@ func TestSuspectIsFoundAmongErrorsThatWereFiledAtOnce(t *testing.T) {
 	r.expectRoots(retry + " n0")
 }
 
+func TestTrustedErrorIsNotFiledAtOnceUnderASuspectOfUsersLines(t *testing.T) {
+	r := newRig(t)
+	for i := 1; i <= 900; i++ {
+		r.print(failed(i, 0))
+		// This other web makes trusted errors wait for their analysis too.
+		r.send(name(1000+i), line(retry, "completion", "kmsg", map[string]string{"peer": name(1001 + i)}))
+	}
+	r.wait(time.Second)
+	r.send("n5000", line(retry, "completion", "kmsg", map[string]string{"peer": "n0"}))
+	r.wait(time.Second)
+	if suspect := r.find(retry, "n0"); suspect.Trusted || r.find(retry, "n5000").CausedBy != "" {
+		t.Errorf("the trusted error has joined %+v", suspect)
+	}
+}
+
 func TestOperatorCanResolveAGroupOfLinesButNotOfStates(t *testing.T) {
 	r := newCluster(t, 3)
 	r.print(failed(7, 6), failed(8, 6))
